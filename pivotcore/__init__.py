@@ -1,0 +1,1 @@
+"""The science and the robot. Imports neither Django nor Celery."""

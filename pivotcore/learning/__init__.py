@@ -1,0 +1,1 @@
+"""Rewards, SAC and the student estimator."""

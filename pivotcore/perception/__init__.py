@@ -1,0 +1,1 @@
+"""From camera masks to what a student sees."""

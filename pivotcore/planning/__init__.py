@@ -1,0 +1,1 @@
+"""Contact-implicit trajectory optimisation and what is built on it."""

@@ -1,0 +1,36 @@
+"""Cores, worker processes and random streams."""
+
+import multiprocessing
+import os
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def core_count() -> int:
+    """The cores that this process may use; `taskset` and container CPU sets lower it."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def random_stream(seed: int, purpose: str, *numbers: int) -> np.random.Generator:
+    """Independent streams by purpose, so that no seed makes evaluation repeat what training saw."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()), *numbers)))
+
+
+def parallel_map(function: Callable[[Item], Result], items: Sequence[Item], most: int = 64) -> Iterator[Result]:
+    """Map in order over a process per core. Processes are spawned, as torch and OpenGL do not survive a fork."""
+    processes = min(core_count(), len(items), most)
+    if processes <= 1:
+        yield from map(function, items)
+        return
+    pool = ProcessPoolExecutor(processes, multiprocessing.get_context("spawn"))
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)

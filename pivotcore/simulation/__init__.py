@@ -1,0 +1,1 @@
+"""The simulated plants and cameras."""

@@ -1,0 +1,1 @@
+"""One config model per kind of run."""

@@ -1,0 +1,58 @@
+"""What a run leaves on disk, and the version that each such file carries."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.task import Task
+
+FORMAT_VERSION = 1
+
+
+def check_format_version(version: object, path: Path) -> None:
+    if version != FORMAT_VERSION:
+        raise InputError(f"{path}: has format version {version}, and this Pivot Lab reads {FORMAT_VERSION}; upgrade it")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that then replaces `path` in one step, so that a crash never leaves half a file."""
+    scratch = path.with_name(path.name + ".partial")
+    yield scratch
+    scratch.replace(path)
+
+
+class Versioned(BaseModel):
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            values = json.loads(path.read_bytes())
+            check_format_version(values["format_version"], path)
+            return cls.model_validate(values)
+        except InputError:
+            raise
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(f"{path}: damaged, or not written by Pivot Lab") from None
+
+    def write(self, path: Path) -> None:
+        with replacing(path) as scratch:
+            scratch.write_text(self.model_dump_json(indent=2), encoding="utf-8")
+
+
+class RunRecord(Versioned):
+    """`run.json` in each run's folder."""
+
+    kind: str
+    task: Task
+    config: dict[str, Any]
+    versions: dict[str, str]  # of the packages that decide the result
+    summary: dict[str, Any] | None = None  # set once the run has finished; always has `seconds`

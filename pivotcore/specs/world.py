@@ -1,0 +1,93 @@
+"""One draw from a task's ranges: everything that differs between two episodes."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+from pivotcore.specs.base import Span, ends, middle
+from pivotcore.specs.task import Task
+
+START_CLEARANCE_M = 0.035
+START_HEIGHT_M = 0.025
+START_SPREAD_M = 0.015
+
+# No measurement is exact, so training turns each single number into a range of plus or minus this share.
+WIDENING = {
+    "object": {"length_m": 0.05, "height_m": 0.05, "width_m": 0.05, "mass_kg": 0.2},
+    "friction": {"table": 0.2, "wall": 0.2, "finger": 0.2},
+    "robot": {"stiffness_n_per_m": 0.1},
+}
+
+
+class Uniform(Protocol):
+    def uniform(self, low: float, high: float, /) -> float: ...
+
+
+@dataclass(frozen=True, slots=True)
+class World:
+    length_m: float
+    height_m: float
+    width_m: float
+    mass_kg: float
+    table_friction: float
+    wall_friction: float
+    finger_friction: float
+    gap_m: float
+    start_y_m: float
+    start_z_m: float
+    stiffness_n_per_m: float
+    osc_kp_per_s2: float | None
+    apparent_masses_kg: tuple[float, float]  # along two perpendicular axes ...
+    mass_axes_rad: float  # ... turned by this angle, which couples y and z as an arm does
+    delay_s: float
+
+
+def widened(task: Task) -> Task:
+    """The task as training sees it."""
+    if not task.randomise:
+        return task
+    sections = {}
+    for name, shares in WIDENING.items():
+        section = getattr(task, name)
+        exact = {key: value for key in shares if not isinstance(value := getattr(section, key), tuple)}
+        ranges = {key: (value * (1 - shares[key]), value * (1 + shares[key])) for key, value in exact.items()}
+        sections[name] = section.model_copy(update=ranges)
+    sections["robot"] = sections["robot"].model_copy(update={"max_offset_m": task.max_offset_m})
+    return task.model_copy(update=sections)
+
+
+def reach_m(task: Task) -> float:
+    """How far from the wall the longest box that training meets can end."""
+    return ends(task.scene.gap_m)[1] + ends(widened(task).object.length_m)[1]
+
+
+def draw_world(task: Task, rng: Uniform, trained_on: Task | None = None) -> World:
+    """Draw from the task's ranges. The fingertip's start depends only on the task that was trained on."""
+
+    def draw(span: Span) -> float:
+        return float(rng.uniform(*ends(span))) if task.randomise else middle(span)
+
+    box, friction, robot = task.object, task.friction, task.robot
+    (shortest_m, longest_m), (lowest_m, highest_m) = ends(box.length_m), ends(box.height_m)
+    ratio = box.max_height_ratio or math.inf
+    length_m = draw((max(shortest_m, min(longest_m, lowest_m / ratio)), longest_m))
+    height_m = draw((lowest_m, max(lowest_m, min(highest_m, length_m * ratio))))
+    own_friction = 0.0 if friction.object is None else draw(friction.object)
+    spread_m = (-START_SPREAD_M, START_SPREAD_M)
+    return World(
+        length_m=length_m,
+        height_m=height_m,
+        width_m=draw(box.width_m),
+        mass_kg=draw(box.mass_kg),
+        table_friction=max(own_friction, draw(friction.table)),
+        wall_friction=max(own_friction, draw(friction.wall)),
+        finger_friction=max(own_friction, draw(friction.finger)),
+        gap_m=draw(task.scene.gap_m),
+        start_y_m=reach_m(trained_on or task) + START_CLEARANCE_M + draw(spread_m),
+        start_z_m=START_HEIGHT_M + draw(spread_m),
+        stiffness_n_per_m=draw(robot.stiffness_n_per_m),
+        osc_kp_per_s2=None if robot.osc_kp_per_s2 is None else draw(robot.osc_kp_per_s2),
+        apparent_masses_kg=(draw(robot.apparent_mass_kg), draw(robot.apparent_mass_kg)),
+        mass_axes_rad=draw((-math.pi / 4, math.pi / 4)),
+        delay_s=draw(robot.delay_s),
+    )

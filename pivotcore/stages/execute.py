@@ -1,0 +1,29 @@
+"""Run one job of any kind. The command line and the workers both come through here."""
+
+import time
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.job import Job
+from pivotcore.specs.stored import RunRecord
+
+RECORDED_PACKAGES = ("pivotlab", "torch", "numpy", "mujoco", "robosuite", "pyomo", "highspy", "casadi")
+
+
+def execute(kind: str, job: Job[RunConfig]) -> dict[str, Any]:
+    """Run the stage, keep `run.json` in its folder, and return its summary."""
+    started_s = time.perf_counter()
+    job.folder.mkdir(parents=True, exist_ok=True)
+    record = RunRecord(
+        kind=kind,
+        task=job.task,
+        config=job.config.model_dump(mode="json"),
+        versions={package: version(package) for package in RECORDED_PACKAGES},
+    )
+    record.write(job.folder / "run.json")
+    summary = import_module(f"pivotcore.stages.{kind}").run(job)
+    record.summary = {"seconds": round(time.perf_counter() - started_s, 2), **summary}
+    record.write(job.folder / "run.json")
+    return record.summary

@@ -1,0 +1,35 @@
+"""Versioned safetensors files. Nothing is pickled, so opening a file never runs code."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.stored import FORMAT_VERSION, check_format_version, replacing
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], details: Mapping[str, Any]) -> None:
+    """Write arrays, and `details` as JSON in the file's header."""
+    header = {"pivotlab": json.dumps({"format_version": FORMAT_VERSION, **details})}
+    with replacing(path) as scratch:
+        save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, scratch, header)
+
+
+def load_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            details = json.loads(file.metadata()["pivotlab"])
+            check_format_version(details.pop("format_version"), path)
+            return {name: file.get_tensor(name) for name in file.keys()}, details  # noqa: SIM118
+    except FileNotFoundError:
+        raise InputError(f"{path}: no such file") from None
+    except (SafetensorError, KeyError, TypeError):
+        raise InputError(f"{path}: damaged, or not written by Pivot Lab") from None

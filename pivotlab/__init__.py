@@ -1,0 +1,1 @@
+"""The command line, which joins pivotcore, the web app and the workers."""
