@@ -1,0 +1,53 @@
+"""What a plan is made for: one box, its frictions and what it is pushed against."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pivotcore.specs.task import Task
+from pivotcore.specs.world import World
+
+GRAVITY_M_PER_S2 = 9.81
+FINGER_TILT_RAD = math.radians(30)  # of the shaft from the vertical, away from the wall
+
+Barrier = Literal["wall", "lip", "none"]
+
+
+@dataclass(frozen=True)
+class Problem:
+    length_m: float
+    height_m: float
+    mass_kg: float
+    table_friction: float
+    wall_friction: float
+    finger_friction: float
+    barrier: Barrier
+    force_limit_n: float
+
+    @classmethod
+    def of(cls, task: Task, world: World) -> Self:
+        return cls(
+            length_m=world.length_m,
+            height_m=world.height_m,
+            mass_kg=world.mass_kg,
+            table_friction=world.table_friction,
+            wall_friction=world.wall_friction,
+            finger_friction=world.finger_friction,
+            barrier=barrier_of(task),
+            force_limit_n=task.limits.force_n,
+        )
+
+    @property
+    def weight_n(self) -> float:
+        return self.mass_kg * GRAVITY_M_PER_S2
+
+    @property
+    def aspect(self) -> float:
+        """The height in box lengths, the unit of length of every stage."""
+        return self.height_m / self.length_m
+
+
+def barrier_of(task: Task) -> Barrier:
+    if task.skill == "pivot-wall":
+        return "wall"
+    return "lip" if task.scene.lip_height_m > 0 else "none"
