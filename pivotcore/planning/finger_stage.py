@@ -22,7 +22,7 @@ CONE_COST = 5.0  # of drag squared over press: settles near 60% of the friction 
 CONE_SOFTENING_WEIGHTS = 0.05
 CORNER_COST = 2.0  # at the very end of the face
 SLIP_COSTS = (1.0, 5.0)  # of slip in box lengths per radian of turn, and of its square
-PENALTIES = (10.0, 1000.0)  # on slip inside the friction cone; a mild one first lets the slip find its place
+PENALTIES = (1e1, 1e3, 1e5, 1e7)  # on slip inside the friction cone; a mild one first lets the slip find its place
 
 
 def build_finger_model(steps: int, dynamic: bool) -> Any:
