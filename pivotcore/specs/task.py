@@ -61,7 +61,7 @@ class Robot(Spec):
     max_offset_m: StrictFloat | None = Field(
         None, gt=0, le=0.05, description="Longest command; by default that which presses with 90% of the force limit"
     )
-    apparent_mass_kg: Annotated[Span, within(1, 100)] = Field((3.0, 25.0), description="At the tool; fast plant only")
+    apparent_mass_kg: Annotated[Span, within(1, 100)] = Field((3.0, 30.0), description="At the tool; fast plant only")
     delay_s: Annotated[Span, within(0, 0.09)] = Field((0.0, 0.03), description="Of each command; fast plant only")
     osc_kp_per_s2: Annotated[Span, within(10, 10_000)] | None = Field(
         None, description="If given, replaces the stiffness with the paper's raw OSC gain, which does not bound force"

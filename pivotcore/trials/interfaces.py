@@ -47,11 +47,17 @@ class Privileged:
 
 
 @dataclass
+class Sight:
+    masks: Masks  # of the object, as `perception.views` lays them out
+    camera_m: Floats  # x, y, z of the camera, from its calibration
+
+
+@dataclass
 class Observation:
     fingertip_m: Floats
     force_n: Floats
     privileged: Privileged | None = None  # only for a controller that is privileged
-    masks: Masks | None = None  # only for a controller that is not
+    sight: Sight | None = None  # only for a controller that is not
 
 
 @dataclass
@@ -74,3 +80,10 @@ class Plant(Protocol):
 
     def step(self, offset_m: Floats, active: Flags | None = None) -> PlantState:
         """Advance the active rows by one control period."""
+
+
+class Sensors(Protocol):
+    def reset(self, rows: Rows, worlds: Sequence[World]) -> None: ...
+
+    def observe(self, state: PlantState, active: Flags) -> Observation:
+        """Rows that are not active may hold anything finite."""

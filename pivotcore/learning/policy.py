@@ -1,0 +1,59 @@
+"""A trained teacher as a controller. It runs on numpy alone."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pivotcore.learning.features import TeacherInputs
+from pivotcore.specs.configs.teacher import ActionFrame
+from pivotcore.specs.task import Task
+from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
+from pivotcore.trials.interfaces import Command, Floats, Observation, Privileged
+
+POLICY_FILE = "policy.safetensors"
+ACTION_COUNT = 2
+LAYERS = 3
+
+
+@dataclass(frozen=True)
+class Policy:
+    task: Task  # the one it was trained on, which fixes the scale of its inputs and commands
+    action_frame: ActionFrame
+    weights: Arrays  # of the actor: `weights.N` is (inputs, outputs), and `biases.N`
+
+    def action(self, features: Floats) -> Floats:
+        """The mode of the actor's distribution."""
+        values = features.astype(np.float32)
+        for layer in range(LAYERS):
+            values = values @ self.weights[f"weights.{layer}"] + self.weights[f"biases.{layer}"]
+            if layer < LAYERS - 1:
+                np.maximum(values, 0, out=values)
+        return np.tanh(values[:, :ACTION_COUNT], dtype=float)
+
+    def save(self, folder: Path) -> None:
+        details = {"task": self.task.model_dump(mode="json"), "action_frame": self.action_frame}
+        save_arrays(folder / POLICY_FILE, self.weights, details)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        weights, details = load_arrays(folder / POLICY_FILE)
+        return cls(Task.parse(details["task"]), details["action_frame"], weights)
+
+
+class TeacherController:
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
+    def reset(self, count: int) -> None:
+        self._inputs = TeacherInputs(self._policy.task, count, self._policy.action_frame)
+
+    def act(self, observation: Observation) -> Command:
+        if observation.privileged is None:
+            raise ValueError("A teacher needs privileged observations")
+        return self.act_on(observation, observation.privileged)
+
+    def act_on(self, observation: Observation, told: Privileged) -> Command:
+        action = self._policy.action(self._inputs.features(observation, told))
+        return Command(self._inputs.offset_m(action), self._inputs.finished)

@@ -1,0 +1,24 @@
+"""A `teacher` run: SAC with privileged observations, guided by the plans."""
+
+from typing import Any
+
+from pivotcore.learning.teacher_training import CHECKPOINT_FILE, TeacherTraining
+from pivotcore.planning.plans import PlanSet
+from pivotcore.specs.configs.teacher import TeacherConfig
+from pivotcore.specs.job import Job
+
+
+def run(job: Job[TeacherConfig]) -> dict[str, Any]:
+    plans = PlanSet.load(job.inputs["demos"])
+    job.config.check_plans(plans.model)
+    training = TeacherTraining(job, plans)
+    training.train().save(job.folder)
+    (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+    progress = training.progress
+    return {
+        "steps": progress.steps,
+        "seconds_to_90": progress.seconds_to_90,
+        "steps_to_90": progress.steps_to_90,
+        "clean_success": progress.checks[-1]["clean_success"],
+        "peak_force_p95_n": progress.checks[-1]["peak_force_p95_n"],
+    }
