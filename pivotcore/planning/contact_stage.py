@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyomo.core as pyo
 
-from pivotcore.planning.geometry import FACE_NORMALS, FACES, face_depths
 from pivotcore.planning.motion import Motion
+from pivotcore.planning.outline import FACE_NORMALS, FACES, face_depths
 from pivotcore.planning.problem import Problem
 from pivotcore.planning.solvers import Program, Solution, parameter
 from pivotcore.planning.statics import add_balance, finger_wrench, max_press

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pyomo.core as pyo
 
-from pivotcore.planning.geometry import FACE_NORMALS, face_depths, face_half_spans
 from pivotcore.planning.motion import Motion
+from pivotcore.planning.outline import FACE_NORMALS, face_depths, face_half_spans
 from pivotcore.planning.problem import Problem
 from pivotcore.planning.solvers import Program, Solution, parameter
 from pivotcore.planning.statics import MAX_PRESS_WEIGHTS, add_balance, finger_wrench, max_press
@@ -59,23 +59,24 @@ def _add_forces(model: Any, knots: range, moves: range) -> Any:
     model.max_press = parameter(knots)
     model.max_force = parameter()
     model.finger_friction = parameter()
+    model.preferred_press = parameter()
     model.penalty = parameter()
     # The force is a sum of the cone's two edges, which turns the cone into plain bounds.
     model.finger_edge = edge = pyo.Var(knots, range(2), bounds=lambda _, t, side: (0, model.max_press[t]))
     press = [edge[t, 0] + edge[t, 1] for t in knots]
     drag = [model.finger_friction * (edge[t, 1] - edge[t, 0]) for t in knots]
-    squared = [press[t] ** 2 + drag[t] ** 2 for t in knots]
 
     def finger(t: int) -> list[Any]:
         normal = (model.normal[t, 0], model.normal[t, 1])
         return finger_wrench(normal, model.depth[t], press[t], drag[t], model.place[t] * press[t])
 
     add_balance(model, knots, finger)
-    model.force_limit = pyo.Constraint(knots, rule=lambda _, t: squared[t] <= model.max_force**2)
+    model.force_limit = pyo.Constraint(knots, rule=lambda _, t: press[t] ** 2 + drag[t] ** 2 <= model.max_force**2)
+    effort = sum((press[t] - model.preferred_press) ** 2 + drag[t] ** 2 for t in knots)
     cone_use = sum((edge[t, 1] - edge[t, 0]) ** 2 / (press[t] + CONE_SOFTENING_WEIGHTS) for t in knots)
     # Complementarity: a finger that slips one way drags with that edge of its cone alone.
     false_slip = sum(model.slip[t, side] * edge[t, 1 - side] for t in moves for side in range(2))
-    return sum(squared) + CONE_COST * cone_use + model.penalty * false_slip
+    return effort + CONE_COST * cone_use + model.penalty * false_slip
 
 
 def finger_candidates(
@@ -101,6 +102,7 @@ def finger_candidates(
             "max_press": max_press(problem) * np.append(stays, stays[-1]),
             "max_force": min(problem.force_limit_n / problem.weight_n, strongest),
             "finger_friction": problem.finger_friction,
+            "preferred_press": problem.preferred_press_n / problem.weight_n,
         }
     hardening = [{"penalty": penalty} for penalty in PENALTIES] if dynamic else [{}]
     for solution in filter(None, [near, Solution({"place": (lowest + highest) / 2})]):

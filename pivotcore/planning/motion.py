@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pivotcore.planning.geometry import FACE_NORMALS, contact_corners, face_depths, face_half_spans, tangent, turned
-from pivotcore.planning.problem import FINGER_TILT_RAD, Problem
+from pivotcore.geometry import FINGER_AXIS, rotate
+from pivotcore.planning.outline import FACE_NORMALS, contact_corners, face_depths, face_half_spans, tangent
+from pivotcore.planning.problem import Problem
 from pivotcore.specs.task import TIP_RADIUS_M
 from pivotcore.trials.interfaces import Flags, Floats
 
@@ -37,9 +38,9 @@ class Motion:
         back_rad = -self.pose[:, 2]
         arms = self.points - self.pose[:, None, :2]
         moments = np.sum(tangent(arms)[:, :, None] * self.edges, axis=-1, keepdims=True)
-        wrenches = np.concatenate([turned(self.edges, back_rad[:, None, None]), moments], axis=-1)
+        wrenches = np.concatenate([rotate(self.edges, back_rad[:, None, None]), moments], axis=-1)
         return {
-            "gravity": turned([0.0, -1.0], back_rad),
+            "gravity": rotate(np.array([0.0, -1.0]), back_rad),
             "edge_wrench": wrenches.reshape(len(self.pose), -1, 3),
             "edge_usable": self.usable_edges.reshape(len(self.pose), -1).astype(float),
         }
@@ -47,13 +48,13 @@ class Motion:
 
 def read_motion(problem: Problem, pose: Floats) -> Motion:
     angle_rad = pose[:, 2:]
-    points = pose[:, None, :2] + turned(contact_corners(problem), angle_rad)
+    points = pose[:, None, :2] + rotate(contact_corners(problem), angle_rad)
     touching = np.stack([points[:, 0, 1], points[:, 1, 0]], axis=1) < CLOSED_GAP
     touching[:, 1] &= problem.barrier != "none"
 
     normals = np.tile([[0.0, 1.0], [1.0, 0.0]], (len(pose), 1, 1))
     if problem.barrier == "lip":  # its edge bears on the box's end, so the normal is the end's
-        normals[:, 1] = turned([1.0, 0.0], pose[:, 2])
+        normals[:, 1] = rotate(FACE_NORMALS[0], pose[:, 2])
     frictions = np.array([problem.table_friction, problem.wall_friction])
     edges = normals[:, :, None] + np.outer(frictions, EDGE_SIDES)[..., None] * tangent(normals)[:, :, None]
 
@@ -67,14 +68,14 @@ def read_motion(problem: Problem, pose: Floats) -> Motion:
 def _finger_places(problem: Problem, pose: Floats) -> tuple[Floats, Floats, Flags]:
     """The stretch of each face where the round tip keeps off the corners, the table and the wall."""
     radius = TIP_RADIUS_M / problem.length_m
-    normals = turned(FACE_NORMALS, pose[:, 2:])
+    normals = rotate(FACE_NORMALS, pose[:, 2:])
     along = tangent(normals)
     tip_at_middle = pose[:, None, :2] + (face_depths(problem) + radius)[:, None] * normals
     half_spans = face_half_spans(problem)
     highest = np.tile(half_spans - np.minimum(CORNER_MARGIN_M / problem.length_m, 0.4 * half_spans), (len(pose), 1))
     lowest = -highest
 
-    reachable = normals @ [np.sin(FINGER_TILT_RAD), np.cos(FINGER_TILT_RAD)] > 0  # else the shaft meets the box
+    reachable = normals @ FINGER_AXIS > 0  # else the shaft meets the box
     if problem.barrier == "wall":
         reachable &= normals[..., 0] > -1e-9  # else the finger is wedged between box and wall
     for axis in (0, 1) if problem.barrier == "wall" else (1,):
@@ -86,4 +87,7 @@ def _finger_places(problem: Problem, pose: Floats) -> tuple[Floats, Floats, Flag
         lowest = np.where(~level & (slope > 0), np.maximum(lowest, bound), lowest)
         highest = np.where(~level & (slope < 0), np.minimum(highest, bound), highest)
     reachable &= lowest <= highest
+    if problem.start_place_m is not None:
+        lowest[0, 0] = highest[0, 0] = np.clip(problem.start_place_m / problem.length_m, lowest[0, 0], highest[0, 0])
+        reachable[0, 1:] = False
     return lowest * reachable, highest * reachable, reachable

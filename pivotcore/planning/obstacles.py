@@ -33,11 +33,11 @@ OBSTACLES = (
     FORCE_LIMIT,
     Obstacle("the table is too slippery", "table_friction", 0.3),
     Obstacle("the table is too slippery", "table_friction", 3.0),
-    Obstacle("the finger is too slippery", "finger_friction", 3.0),
+    Obstacle("the finger is too slippery", "finger_friction", 2.0),
     Obstacle("the table is too grippy", "table_friction", 0.2, too_low=False),
     Obstacle("the wall is too grippy", "wall_friction", 0.01, too_low=False),
 )
-SEVERAL = Obstacle("no single change of friction or force limit would help; the box may be too tall for its length")
+SEVERAL = Obstacle("no one friction is to blame: the box's shape or several frictions together rule out a pivot")
 UNSOLVED = Obstacle("the solver found no plan, though a coarser one exists")
 
 

@@ -6,16 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
+from pivotcore.geometry import rotate
 from pivotcore.planning.contact_stage import build_contact_model, solve_contacts
 from pivotcore.planning.finger_stage import build_finger_model, face_forces, finger_candidates
-from pivotcore.planning.geometry import FACE_NORMALS, face_depths, tangent, turned
 from pivotcore.planning.motion import Motion, read_motion
+from pivotcore.planning.outline import FACE_NORMALS, face_depths, tangent
 from pivotcore.planning.plans import Model, Plan
 from pivotcore.planning.pose_stage import build_pose_model, solve_poses
 from pivotcore.planning.problem import Problem
 from pivotcore.planning.solvers import Builder, MixedIntegerProgram, NonlinearProgram, Program, Solution
 from pivotcore.planning.verify import violations
-from pivotcore.specs.task import GOAL_ANGLE_RAD, TIP_RADIUS_M
+from pivotcore.specs.task import TIP_RADIUS_M
 from pivotcore.trials.interfaces import Floats, Rows
 
 
@@ -42,7 +43,7 @@ def build_stages(
 
 
 @cache
-def compiled_stages(steps: int, model: Model = "dynamic") -> Stages:
+def compiled_stages(steps: int, model: Model) -> Stages:
     """One set serves every box and barrier, and keeps nothing from one solve to the next. Not for use by threads."""
     return build_stages(steps, model, NonlinearProgram, MixedIntegerProgram)
 
@@ -59,16 +60,14 @@ class Solved:
     finger: Solution
 
 
-def solve(
-    stages: Stages, problem: Problem, near: Solved | None = None, turn_rad: tuple[float, float] = (0, GOAL_ANGLE_RAD)
-) -> Solved | None:
-    """Plan the turn between two angles. A plan is returned only if it passes the independent check."""
-    path = solve_poses(stages.poses, problem, np.linspace(*turn_rad, stages.steps + 1), near and near.poses)
+def solve(stages: Stages, problem: Problem, near: Solved | None = None) -> Solved | None:
+    """Equation 1 of the pivoting paper, as its Appendix A splits it. Only a plan that passes the check is returned."""
+    path = solve_poses(stages.poses, problem, stages.steps, near.poses if near else None)
     if path is None:
         return None
     pose, poses = path
     motion = read_motion(problem, pose)
-    contacts = solve_contacts(stages.contacts, problem, motion, stages.dynamic, near and near.contacts)
+    contacts = solve_contacts(stages.contacts, problem, motion, stages.dynamic, near.contacts if near else None)
     if contacts is None:
         return None
     faces = contacts.values["on_face"].argmax(axis=1)
@@ -108,7 +107,7 @@ def _traits(problem: Problem) -> Floats:
 
 def _in_si_units(problem: Problem, motion: Motion, faces: Rows, finger: Solution, dynamic: bool) -> Plan:
     pose = motion.pose * [problem.length_m, problem.length_m, 1.0]
-    normals = turned(FACE_NORMALS[faces], pose[:, 2])
+    normals = rotate(FACE_NORMALS[faces], pose[:, 2])
     out_m = face_depths(problem)[faces] * problem.length_m + TIP_RADIUS_M
     along_m = finger.values["place"] * problem.length_m
     force, surface_forces = np.zeros_like(normals), np.zeros_like(motion.points)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pyomo.core as pyo
 
-from pivotcore.planning.geometry import contact_corners, resting_pose
+from pivotcore.planning.outline import contact_corners, resting_pose
 from pivotcore.planning.problem import Problem
 from pivotcore.planning.solvers import Program, Solution, parameter
 from pivotcore.specs.task import GOAL_ANGLE_RAD
@@ -44,13 +44,14 @@ def build_pose_model(steps: int) -> Any:
 
 
 def solve_poses(
-    program: Program, problem: Problem, angles_rad: Floats, near: Solution | None
+    program: Program, problem: Problem, steps: int, near: Solution | None
 ) -> tuple[Floats, Solution] | None:
-    """Track the straight line from flat to standing, over the part of it that `angles_rad` names."""
-    flat, standing = resting_pose(problem, [0.0, GOAL_ANGLE_RAD])
+    """Track the straight line from flat to standing, over the part of it that the problem names."""
+    angles_rad = np.linspace(*problem.turn_rad, steps + 1)
+    flat, standing = resting_pose(problem, np.array([0.0, GOAL_ANGLE_RAD]))
     parameters = {
         "reference": flat + np.outer(angles_rad[1:-1] / GOAL_ANGLE_RAD, standing - flat),
-        "end_angle": angles_rad[[0, -1]],
+        "end_angle": problem.turn_rad,
         "corner": contact_corners(problem),
         # This stage knows no friction, so without a wall it has to be told that the pivot stays put.
         "widest_barrier_gap": OPEN_GAP if problem.barrier == "wall" else 0.0,

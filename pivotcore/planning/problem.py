@@ -1,14 +1,12 @@
 """What a plan is made for: one box, its frictions and what it is pushed against."""
 
-import math
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pivotcore.specs.task import Task
+from pivotcore.specs.task import GOAL_ANGLE_RAD, Task
 from pivotcore.specs.world import World
 
 GRAVITY_M_PER_S2 = 9.81
-FINGER_TILT_RAD = math.radians(30)  # of the shaft from the vertical, away from the wall
 
 Barrier = Literal["wall", "lip", "none"]
 
@@ -23,6 +21,10 @@ class Problem:
     finger_friction: float
     barrier: Barrier
     force_limit_n: float
+    # A controller plans only the next part of the turn, from where the finger is, and wants a firmer grip.
+    turn_rad: tuple[float, float] = (0.0, GOAL_ANGLE_RAD)
+    start_place_m: float | None = None  # of the fingertip on the far end, from its middle
+    preferred_press_n: float = 0.0
 
     @classmethod
     def of(cls, task: Task, world: World) -> Self:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Protocol
 
 import casadi
@@ -68,26 +67,18 @@ class NonlinearProgram:
     def __init__(self, build: Builder) -> None:
         self._model = Translation(build())
         self._bounds = of_parameters(self._model, {})
+        self._cold, self._warm = self._ipopt({}), self._ipopt(IPOPT_WARM_OPTIONS)
 
     def _ipopt(self, options: dict[str, Any]) -> Call:
         problem = {name: getattr(self._model, name) for name in ("x", "p", "f", "g")}
         settings = {"print_time": False, "calc_lam_p": False, "no_nlp_grad": True, "ipopt": IPOPT_OPTIONS | options}
         return Call(casadi.nlpsol("ipopt", "ipopt", problem, settings))
 
-    @cached_property
-    def _cold(self) -> Call:
-        return self._ipopt({})
-
-    @cached_property
-    def _warm(self) -> Call:
-        return self._ipopt(IPOPT_WARM_OPTIONS)
-
     def solve(self, parameters: Values, start: Solution | None = None) -> Solution | None:
         start = start or Solution({})
         p = self._model.parameters.join(parameters)
         ipopt = self._warm if start.multipliers else self._cold
         result = ipopt(x0=self._model.variables.join(start.values), p=p, **self._bounds(p=p), **start.multipliers)
-        self.iterations = ipopt.stats()["iter_count"]
         if not ipopt.stats()["success"]:
             return None
         multipliers = {"lam_x0": result["lam_x"], "lam_g0": result["lam_g"]}

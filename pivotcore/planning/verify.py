@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pivotcore.geometry import FINGER_TILT_RAD
 from pivotcore.planning.plans import Plan
-from pivotcore.planning.problem import FINGER_TILT_RAD, Problem
+from pivotcore.planning.problem import Problem
 from pivotcore.specs.task import TIP_RADIUS_M
 from pivotcore.trials.interfaces import Floats
 

@@ -1,20 +1,14 @@
 """The box's corners and faces, in box lengths. The box's frame has its origin at the centre, and y along the length."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from pivotcore.geometry import centre_at_barrier_m
 from pivotcore.planning.problem import Problem
 from pivotcore.trials.interfaces import Floats
 
 # Named as the box lies at the start. The end that faces the wall is left out: it is never in the finger's reach.
 FACES = ("far end", "top", "bottom")
 FACE_NORMALS = np.array([[1.0, 0.0], [0.0, 1.0], [0.0, -1.0]])
-
-
-def turned(vectors: ArrayLike, angle_rad: ArrayLike) -> Floats:
-    y, z = np.moveaxis(np.asarray(vectors), -1, 0)
-    cos, sin = np.cos(angle_rad), np.sin(angle_rad)
-    return np.stack([cos * y - sin * z, sin * y + cos * z], axis=-1)
 
 
 def tangent(normals: Floats) -> Floats:
@@ -40,7 +34,7 @@ def contact_corners(problem: Problem) -> Floats:
     return np.array([[-1.0, -problem.aspect], [-1.0, barrier_side * problem.aspect]]) / 2
 
 
-def resting_pose(problem: Problem, angle_rad: ArrayLike) -> Floats:
-    """The pose at which the box touches both table and barrier."""
-    on_table, at_barrier = (turned(corner, angle_rad) for corner in contact_corners(problem))
-    return np.stack([-at_barrier[..., 0], -on_table[..., 1], np.asarray(angle_rad)], axis=-1)
+def resting_pose(problem: Problem, angle_rad: Floats) -> Floats:
+    """The poses at which the box touches both table and barrier."""
+    centre = centre_at_barrier_m(np.array([1.0, problem.aspect]), angle_rad, problem.barrier == "wall")
+    return np.column_stack([centre, angle_rad])
