@@ -1,0 +1,1 @@
+"""What `pivotlab up` needs: a prepared data folder and the processes that serve it."""

@@ -1,0 +1,57 @@
+// What the episode viewer says in words.
+import { html } from "./dom.js";
+
+const MOST_PER_GROUP = 500;
+const WORLD = {
+  length_m: ["Length", 1000, 0, " mm"],
+  height_m: ["Height", 1000, 0, " mm"],
+  mass_kg: ["Mass", 1000, 0, " g"],
+  table_friction: ["μ table", 1, 2, ""],
+  wall_friction: ["μ wall", 1, 2, ""],
+  finger_friction: ["μ finger", 1, 2, ""],
+};
+
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+
+function worldValue(key, value) {
+  const [, scale, decimals, unit] = WORLD[key];
+  return (value * scale).toFixed(decimals) + unit;
+}
+
+/** Groups of options, failures first. Within each half, the order of the run: the headline controller leads. */
+export function episodeOptions(headers) {
+  const [failed, others] = [new Map(), new Map()];
+  headers.forEach(({ controller, world, outcome }, number) => {
+    const hasFailed = outcome && !outcome.clean_success;
+    const title = capitalised(outcome ? `${controller}, ${hasFailed ? "failed" : "clean"}` : `${controller}s`);
+    const groups = hasFailed ? failed : others;
+    if (!groups.has(title)) groups.set(title, []);
+    const text = hasFailed ? `✕ ${number} · ${outcome.cause}` : `✓ ${number} · ${worldValue("length_m", world.length_m)}, ${worldValue("mass_kg", world.mass_kg)}`;
+    groups.get(title).push({ number, text });
+  });
+  return [...failed, ...others].map(([title, episodes]) => {
+    const listed = episodes.slice(0, MOST_PER_GROUP);
+    const count = listed.length < episodes.length ? `first ${listed.length} of ${episodes.length}` : episodes.length;
+    const options = listed.map(({ number, text }) => html("option", { value: number, title: text }, text));
+    return html("optgroup", { label: `${title} (${count})` }, ...options);
+  });
+}
+
+export function caption(number, { controller, outcome }) {
+  if (!outcome) return [html("strong", {}, `Plan ${number}`), html("span", { class: "muted" }, " with the forces of finger and surfaces")];
+  return [
+    html("strong", {}, `${capitalised(controller)}, episode ${number} `),
+    outcome.clean_success ? html("span", { class: "status finished" }, "clean success") : html("span", { class: "status failed" }, outcome.cause),
+    html("span", { class: "muted unbroken" }, ` · ends at ${outcome.final_angle_deg.toFixed(0)}°, peak ${outcome.peak_force_n.toFixed(1)} N`),
+  ];
+}
+
+/** The true values, each above the student's estimate at this step. */
+export function worldFacts({ header, estimates }, step) {
+  const fact = (title, truth, estimate) =>
+    html("div", {}, html("dt", {}, title), html("dd", {}, truth), estimates ? html("dd", { class: "estimated" }, estimate) : null);
+  const facts = Object.entries(WORLD).map(([key, [title]]) =>
+    fact(title, worldValue(key, header.world[key]), estimates?.[key] ? worldValue(key, estimates[key][step]) : ""),
+  );
+  return estimates ? [fact("\u00a0", "True", "Estimate"), ...facts] : facts;
+}

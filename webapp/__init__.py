@@ -1,0 +1,1 @@
+"""The Django project: settings, then one app per noun."""

@@ -1,0 +1,65 @@
+"""The HTTP API. Programs send a bearer token; the app's own pages use their session."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import AuthenticationError, ValidationError
+from ninja.security import HttpBearer, SessionAuth
+
+from pivotcore.specs.base import InputError
+from webapp.accounts.models import User
+from webapp.accounts.services import api_user
+from webapp.catalog.api import router as tasks_router
+from webapp.runs.api import router as runs_router
+from webapp.spec_form import messages_by_key
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := api_user(token):
+            request.user = user
+        return user
+
+
+class ReadingSessionAuth(SessionAuth):
+    """Pages only read through the API. Refusing their cookie for the rest leaves nothing to forge."""
+
+    def authenticate(self, request: HttpRequest, key: str | None) -> object:
+        return super().authenticate(request, key) if request.method == "GET" else None
+
+
+AUTH = (TokenAuth(), ReadingSessionAuth(csrf=False))
+
+
+def authenticated(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Ninja leaves its schema and reference page open unless they are wrapped."""
+
+    def guarded(request: HttpRequest) -> HttpResponse:
+        is_known = any(check(request) for check in AUTH)
+        return view(request) if is_known else api.on_exception(request, AuthenticationError())
+
+    return guarded
+
+
+api = NinjaAPI(
+    title="Pivot Lab",
+    urls_namespace="api",
+    auth=AUTH,
+    docs_decorator=authenticated,
+    docs=Swagger(settings={"validatorUrl": None}),
+)
+api.add_router("", tasks_router)
+api.add_router("", runs_router)
+
+
+@api.exception_handler(InputError)
+def refuse(request: HttpRequest, error: InputError) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=422)
+
+
+@api.exception_handler(ValidationError)
+def refuse_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    messages = messages_by_key(error.errors)
+    named = (f"{key.removeprefix('body.body.').removeprefix('query.')}: {text}" for key, text in messages.items())
+    return refuse(request, InputError("; ".join(named)))

@@ -1,0 +1,31 @@
+"""The ASGI application: pages, the WebSocket, and housekeeping for as long as the server lives."""
+
+import asyncio
+import os
+
+from asgiref.typing import ASGIReceiveCallable, ASGISendCallable, Scope
+from django.core.asgi import get_asgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
+pages = get_asgi_application()
+
+# These import models, so Django must be set up first.
+from channels.auth import AuthMiddlewareStack  # noqa: E402
+from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
+from django.urls import path  # noqa: E402
+
+from webapp.runs.consumers import RunsConsumer  # noqa: E402
+from webapp.runs.housekeeping import keep_house  # noqa: E402
+
+
+async def lifespan(scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
+    await receive()
+    housekeeping = asyncio.create_task(keep_house())
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    housekeeping.cancel()
+    await send({"type": "lifespan.shutdown.complete"})
+
+
+sockets = AuthMiddlewareStack(URLRouter([path("ws/runs", RunsConsumer.as_asgi())]))
+application = ProtocolTypeRouter({"http": pages, "websocket": sockets, "lifespan": lifespan})

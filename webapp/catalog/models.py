@@ -1,0 +1,30 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from pivotcore.specs.task import Task
+
+
+class SavedTask(models.Model):
+    """A task that can be edited. Each run keeps a copy of it as it was at the start."""
+
+    values = models.JSONField()  # with every default written out, so that an upgrade cannot change it
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("task", args=[self.pk])
+
+    @property
+    def name(self) -> str:
+        return str(self.values["name"])
+
+    @cached_property
+    def spec(self) -> Task:
+        return Task.parse(self.values)

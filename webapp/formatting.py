@@ -1,0 +1,88 @@
+"""Template filters and tags, available on every page."""
+
+import json
+import math
+from datetime import datetime, timedelta
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+
+from pivotcore.specs.task import Task
+from webapp.catalog.scene import task_scene
+from webapp.catalog.task_files import as_toml
+from webapp.spec_form import label_and_unit
+
+register = template.Library()
+register.filter("toml", as_toml)
+
+
+@register.filter
+def percent(share: object) -> str:
+    return f"{share:.0%}" if isinstance(share, int | float) else "n/a"
+
+
+@register.filter
+def figure(value: object) -> str:
+    """A count in full, any other number to three figures."""
+    if isinstance(value, bool | str):
+        return str(value)
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
+    return "n/a" if value is None else str(value)
+
+
+@register.filter
+def quantity(value: float | None, key: str) -> str:
+    """A value of an SI key in the unit that suits a hand-sized box."""
+    unit = label_and_unit(key)[1]
+    scale, shown_unit = {"m": (1000, " mm"), "kg": (1000, " g"), "rad": (180 / math.pi, "°")}.get(unit, (1, ""))
+    return "n/a" if value is None else figure(value * scale) + shown_unit
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
+
+
+@register.filter
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return ""
+    minutes, rest_s = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest_s} s" if minutes else f"{rest_s} s"
+
+
+@register.filter
+def span(value: float | tuple[float, float], scale: float = 1) -> str:
+    return "\N{EN DASH}".join(f"{end * scale:g}" for end in (value if isinstance(value, tuple) else (value,)))
+
+
+@register.filter
+def label(key: str) -> str:
+    return label_and_unit(key)[0]
+
+
+@register.filter
+def unit(key: str) -> str:
+    return label_and_unit(key)[1]
+
+
+@register.filter
+def largest_first(counts: dict[str, int]) -> list[tuple[str, int]]:
+    return sorted(counts.items(), key=lambda item: -item[1])
+
+
+@register.filter
+def colour_slot(run_id: int) -> int:
+    """Which of the stylesheet's series colours a run has, on every page."""
+    return run_id % 6
+
+
+@register.simple_tag
+def scene(spec: Task, dimensions: bool = True) -> str:
+    values = {**task_scene(spec), "dimensions": dimensions}
+    return format_html('<task-scene data-scene="{}"></task-scene>', json.dumps(values))

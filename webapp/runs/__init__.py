@@ -1,0 +1,1 @@
+"""Runs and pipelines: launching them, their status, and their pages."""

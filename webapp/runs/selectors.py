@@ -1,0 +1,33 @@
+"""Reading runs and pipelines."""
+
+import os
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from webapp.runs.models import Pipeline, Run, Status
+
+LOG_TAIL_BYTES = 32_000
+
+
+def ready_runs() -> QuerySet[Run]:
+    unfinished_inputs = Run.objects.filter(dependents=OuterRef("pk")).exclude(status=Status.FINISHED)
+    return Run.objects.filter(~Exists(unfinished_inputs), status=Status.QUEUED)
+
+
+def newest_runs() -> QuerySet[Run]:
+    return Run.objects.order_by("-pk")
+
+
+def newest_pipelines() -> QuerySet[Pipeline]:
+    return Pipeline.objects.prefetch_related("runs").order_by("-pk")
+
+
+def log_tail(run: Run) -> str:
+    try:
+        with run.log_path.open("rb") as file:
+            skipped = max(0, file.seek(0, os.SEEK_END) - LOG_TAIL_BYTES)
+            file.seek(skipped)
+            text = file.read(LOG_TAIL_BYTES).decode(errors="replace")
+    except FileNotFoundError:
+        return ""
+    return "…\n" + text.split("\n", 1)[-1] if skipped else text

@@ -1,0 +1,135 @@
+"""A browser form for any Spec, generated from its fields. The Spec alone decides what is valid."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from django.http import QueryDict
+from pydantic import BaseModel, ValidationError
+
+from pivotcore.specs.base import Spec
+from pivotcore.specs.pipeline import with_overrides
+
+SpecType = TypeVar("SpecType", bound=Spec)
+
+# A key ends in its unit. Longer endings come first.
+UNITS = {"_n_per_m": "N/m", "_per_s2": "1/s²", "_deg": "°", "_rad": "rad", "_kg": "kg", "_m": "m", "_n": "N", "_s": "s"}
+UNITLESS = {"friction": "μ", "ratio": "m/m", "steps": "steps"}
+INPUT_NAMES = {"span": ("value or low end", "high end"), "point": ("x", "y", "z")}
+
+
+def label_and_unit(dotted_key: str) -> tuple[str, str]:
+    name = dotted_key.rpartition(".")[2]
+    suffix = next((suffix for suffix in UNITS if name.endswith(suffix)), "")
+    unit = UNITS.get(suffix) or next((unit for word, unit in UNITLESS.items() if word in dotted_key), "")
+    label = name.removesuffix(suffix).replace("_", " ").capitalize()
+    return label.replace("Osc", "OSC").replace("fov", "field of view"), unit
+
+
+def messages_by_key(problems: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+    """Pydantic's problems by dotted key. A problem with one item of a list belongs to the list."""
+    return {
+        ".".join(part for part in problem["loc"] if isinstance(part, str)): (
+            "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
+        )
+        for problem in problems
+    }
+
+
+@dataclass
+class FormField:
+    key: str
+    widget: str  # text, number, span, point, choice or switch
+    choices: list[str]
+    help: str
+    texts: list[str]  # what its inputs hold
+    error: str = ""
+
+    @property
+    def label(self) -> str:
+        return label_and_unit(self.key)[0]
+
+    @property
+    def unit(self) -> str:
+        return label_and_unit(self.key)[1]
+
+    @property
+    def inputs(self) -> list[tuple[str, str]]:
+        return list(zip(INPUT_NAMES.get(self.widget, ("",)), [*self.texts, "", "", ""], strict=False))
+
+    @property
+    def value(self) -> Any:
+        """What was entered, or None for nothing. Text that is no number stays text, for the Spec to refuse."""
+        if self.widget == "switch":
+            return "True" in self.texts
+        if self.widget in ("text", "choice"):
+            return "".join(self.texts)
+        if not any(self.texts):
+            return None
+        numbers = [_number(text) for text in self.texts if text or self.widget == "point"]
+        return numbers[0] if len(numbers) == 1 else numbers
+
+
+@dataclass
+class Section:
+    key: str
+    fields: list[FormField] = field(default_factory=list)
+    error: str = ""  # about several of its fields together
+
+    @property
+    def has_errors(self) -> bool:
+        return bool(self.error) or any(field.error for field in self.fields)
+
+
+class SpecForm(Generic[SpecType]):
+    """Shows `initial`, or what was `posted`. `spec` is set when that was valid."""
+
+    def __init__(self, initial: SpecType, posted: QueryDict | None = None) -> None:
+        self.fields = list(_fields(initial))
+        self.sections: dict[str, Section] = {}
+        self.spec: SpecType | None = None
+        self.errors: dict[str, str] = {}
+        if posted is not None:
+            self._validate(type(initial), posted)
+        for form_field in self.fields:
+            form_field.error = self.errors.get(form_field.key, "")
+            key = form_field.key.rpartition(".")[0]
+            self.sections.setdefault(key, Section(key, error=self.errors.get(key, ""))).fields.append(form_field)
+
+    def _validate(self, spec_class: type[SpecType], posted: QueryDict) -> None:
+        for form_field in self.fields:
+            form_field.texts = [text.strip() for text in posted.getlist(form_field.key)]
+        entered = {field.key: value for field in self.fields if (value := field.value) is not None}
+        try:
+            self.spec = spec_class.model_validate(with_overrides({}, entered))
+        except ValidationError as error:
+            self.errors = messages_by_key(error.errors())
+
+
+def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
+    for name, schema in spec.model_json_schema()["properties"].items():
+        value = getattr(spec, name)
+        if isinstance(value, BaseModel):
+            yield from _fields(value, f"{prefix}{name}.")
+            continue
+        parts = value if isinstance(value, tuple) else () if value is None else (value,)
+        texts = [repr(part).removesuffix(".0") if isinstance(part, float) else str(part) for part in parts]
+        yield FormField(prefix + name, _widget(schema), schema.get("enum", []), schema.get("description", ""), texts)
+
+
+def _widget(schema: Mapping[str, Any]) -> str:
+    if "enum" in schema:
+        return "choice"
+    types = {option.get("type") for option in schema.get("anyOf", [schema])}
+    if "array" in types:
+        return "span" if "number" in types else "point"
+    return "switch" if "boolean" in types else "text" if "string" in types else "number"
+
+
+def _number(text: str) -> int | float | str:
+    for parse in (int, float):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return text

@@ -1,0 +1,1 @@
+"""Celery: claim a run, supervise its process, record what it reports."""
