@@ -1,5 +1,6 @@
 """The HTTP API. Programs send a bearer token; the app's own pages use their session."""
 
+import re
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -60,6 +61,7 @@ def refuse(request: HttpRequest, error: InputError) -> HttpResponse:
 
 @api.exception_handler(ValidationError)
 def refuse_invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    # Ninja puts where the value came from, and for a body the argument's name, before the field's own key.
     messages = messages_by_key(error.errors)
-    named = (f"{key.removeprefix('body.body.').removeprefix('query.')}: {text}" for key, text in messages.items())
+    named = (f"{re.sub(r'^(body[.]){1,2}|^query[.]', '', key)}: {text}" for key, text in messages.items())
     return refuse(request, InputError("; ".join(named)))

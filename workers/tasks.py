@@ -3,6 +3,7 @@
 import os
 import socket
 import threading
+import warnings
 from typing import Any
 
 import django
@@ -10,6 +11,8 @@ from celery.signals import worker_shutting_down
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "webapp.settings")
 django.setup()
+# Celery warns root about pickled messages, and this worker accepts only JSON.
+warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
 
 # These import models, so Django must be set up first.
 from webapp.celery import app  # noqa: E402

@@ -25,9 +25,15 @@ class Service:
     _early_deaths: int = field(init=False, default=0)
 
     def start(self) -> None:
+        # Problems go to standard error; standard output has only chatter.
         # In its own session, Ctrl-C does not reach it, so `up` decides the order in which services stop.
         self._process = subprocess.Popen(
-            self.command, stdin=subprocess.PIPE, text=True, start_new_session=True, preexec_fn=_stop_with_parent
+            self.command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            text=True,
+            start_new_session=True,
+            preexec_fn=_stop_with_parent,
         )
         self._started_s = time.monotonic()
         assert self._process.stdin is not None

@@ -35,7 +35,7 @@ def private_redis() -> Service:
         raise InputError("redis-server is not installed; on Debian or Ubuntu, run: sudo apt-get install redis-server")
     port, password = free_port(LOOPBACK), secrets.token_hex(24)
     os.environ["PIVOTLAB_REDIS_URL"] = f"redis://:{password}@{LOOPBACK}:{port}/0"
-    config = f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\nlogfile {os.devnull}\n'
+    config = f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\n'
     return Service("Redis", ["redis-server", "-"], partial(_is_listening, LOOPBACK, port), stdin_text=config)
 
 

@@ -35,7 +35,7 @@ class PipelineIn(Spec):
 
 
 class RunFilter(Window):
-    task: int | None = None
+    task: int | None = Field(None, ge=1, lt=2**63)
     kind: str | None = Field(None, pattern=r"^[\w-]+$")
     status: Status | None = None
 
