@@ -14,7 +14,7 @@ SpecType = TypeVar("SpecType", bound=Spec)
 
 # A key ends in its unit. Longer endings come first.
 UNITS = {"_n_per_m": "N/m", "_per_s2": "1/s²", "_deg": "°", "_rad": "rad", "_kg": "kg", "_m": "m", "_n": "N", "_s": "s"}
-UNITLESS = {"friction": "μ", "ratio": "m/m", "steps": "steps"}
+UNITLESS = {"friction": "N/N", "ratio": "m/m", "steps": "steps"}
 INPUT_NAMES = {"span": ("value or low end", "high end"), "point": ("x", "y", "z")}
 
 

@@ -39,7 +39,8 @@ class RunCurves extends HTMLElement {
 
   #addChart({ key, label }) {
     const element = html("div", { class: "plot", "data-key": key });
-    this.append(html("section", { class: "card" }, html("h3", {}, label), element));
+    const title = html("h3", { class: "run-name" }, label);
+    this.append(html("section", { class: "card" }, title, html("small", {}, this.dataset.name), element));
     this.#charts.set(key, { element });
     this.#observer.observe(element);
   }

@@ -28,6 +28,7 @@ class TaskScene extends HTMLElement {
         dimension([endM + textM, 0], [endM + textM, topM], textM / 3),
         label([endM + textM, topM + 0.7 * textM], millimetres(heights)),
         label([topM / 2, lengths[1] + 0.6 * textM], "goal"),
+        scene.barrier_height_m ? label([-textM / 2, -1.4 * textM], scene.barrier_height_m < heights[0] ? "lip" : "wall", "end") : "",
       );
     }
     this.replaceChildren(drawing);
