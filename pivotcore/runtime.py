@@ -18,6 +18,12 @@ def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def learner_threads() -> int:
+    """Half the cores. torch's threads wait for each other by spinning, so with one on every core, any other busy
+    program slows training twentyfold."""
+    return max(1, core_count() // 2)
+
+
 def random_stream(seed: int, purpose: str, *numbers: int) -> np.random.Generator:
     """Independent streams by purpose, so that no seed makes evaluation repeat what training saw."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()), *numbers)))

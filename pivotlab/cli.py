@@ -5,6 +5,11 @@ import sys
 import typer
 
 from pivotcore.specs.base import InputError
+from pivotlab.commands.check import check
+from pivotlab.commands.evaluate import evaluate
+from pivotlab.commands.run import run
+from pivotlab.commands.token import token
+from pivotlab.commands.up import up
 
 app = typer.Typer(
     help="Train, compare and check contact-rich manipulation policies.",
@@ -13,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (up, token, check, run, evaluate):
+    app.command()(command)
 
 
 def main() -> None:

@@ -17,13 +17,13 @@ from pivotcore.learning.policy import ACTION_COUNT, Policy
 from pivotcore.learning.replay import ReplayBuffer
 from pivotcore.learning.sac import Sac
 from pivotcore.planning.plans import PlanSet
-from pivotcore.runtime import core_count, random_stream
+from pivotcore.runtime import core_count, learner_threads, random_stream
 from pivotcore.simulation.fast_plant import FastPlant
 from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.specs.job import Job
+from pivotcore.specs.stored import CHECKPOINT_FILE
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 
-CHECKPOINT_FILE = "checkpoint.safetensors"
 MOST_ARM_ENVIRONMENTS = 4
 MOST_BATCHES_AT_ONCE = 8
 GOOD_SHARE = 0.9
@@ -44,7 +44,7 @@ class TeacherTraining:
     def __init__(self, job: Job[TeacherConfig], plans: PlanSet) -> None:
         self._job, self._config, self._plans = job, job.config, plans
         self._total_steps = job.config.steps + job.config.arm_steps
-        torch.set_num_threads(max(1, core_count() // 2))  # the other cores step the plant
+        torch.set_num_threads(learner_threads())
         torch.manual_seed(job.config.seed)
         self._sac = Sac(job.config, FEATURE_COUNT, OBSERVATION_COUNT, ACTION_COUNT)
         self._buffer = ReplayBuffer(
@@ -117,7 +117,7 @@ class TeacherTraining:
 
             count = min(config.environments, MOST_ARM_ENVIRONMENTS)
             return TrainingEnvironment(task, config, self._plans, ArmPlant(task, count), count)
-        plant = FastPlant(task, config.environments, threads=max(1, core_count() // 2))
+        plant = FastPlant(task, config.environments, threads=max(1, core_count() - learner_threads()))
         return TrainingEnvironment(task, config, self._plans, plant, config.environments)
 
     def _policy(self) -> Policy:

@@ -17,9 +17,10 @@ FOLDED_REACH_M = 0.45  # from the base to the box's far end; nearer, the elbow f
 
 
 class ArmPlant:
-    def __init__(self, task: Task, count: int) -> None:
+    def __init__(self, task: Task, count: int, trained_on: Task | None = None) -> None:
         self._max_offset_m = task.max_offset_m
-        self.envs = [PivotEnv(task, max(NEAREST_BASE_M, reach_m(task) + FOLDED_REACH_M)) for _ in range(count)]
+        base_y_m = max(NEAREST_BASE_M, reach_m(trained_on or task) + FOLDED_REACH_M)
+        self.envs = [PivotEnv(task, base_y_m) for _ in range(count)]
 
     def reset(self, rows: Rows, worlds: Sequence[World]) -> PlantState:
         for row, world in zip(rows, worlds, strict=True):

@@ -5,10 +5,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.configs.demos import DemosConfig
+from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.presets import preset_values
 from pivotcore.specs.task import Task
@@ -76,4 +78,6 @@ def build_pipeline(
     values = {**task_values, **{name: {"seed": seed} for name in KINDS}}
     values = with_overrides(with_overrides(values, preset_values(preset, skill)), overrides)
     configs = {name: kind.config.parse(values.pop(name), prefix=name) for name, kind in KINDS.items()}
+    demos, teacher = cast(DemosConfig, configs["demos"]), cast(TeacherConfig, configs["teacher"])
+    teacher.check_plans(demos.model)
     return Pipeline(Task.parse(values), configs)

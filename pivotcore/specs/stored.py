@@ -12,6 +12,7 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.task import Task
 
 FORMAT_VERSION = 1
+CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
 
 
 def check_format_version(version: object, path: Path) -> None:

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Protocol
 
-from pivotcore.specs.base import Span, ends, middle
-from pivotcore.specs.task import Task
+from pivotcore.specs.base import InputError, Span, ends, middle
+from pivotcore.specs.task import TIP_RADIUS_M, Task
 
 START_CLEARANCE_M = 0.035
 START_HEIGHT_M = 0.025
@@ -59,6 +59,18 @@ def widened(task: Task) -> Task:
 def reach_m(task: Task) -> float:
     """How far from the wall the longest box that training meets can end."""
     return ends(task.scene.gap_m)[1] + ends(widened(task).object.length_m)[1]
+
+
+def check_fits(task: Task, trained_on: Task) -> None:
+    """A changed task may be judged only if its boxes leave room for the fingertip's start, which does not move."""
+    if task.skill != trained_on.skill:
+        raise InputError(f"skill: the policy was trained for {trained_on.skill}")
+    room_m = reach_m(trained_on) + START_CLEARANCE_M - START_SPREAD_M - TIP_RADIUS_M
+    if ends(task.scene.gap_m)[1] + ends(task.object.length_m)[1] > room_m:
+        raise InputError(
+            f"object.length_m: with scene.gap_m, it may reach at most {room_m:.3f} m from the wall, "
+            "or the fingertip could start inside the box"
+        )
 
 
 def draw_world(task: Task, rng: Uniform, trained_on: Task | None = None) -> World:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.job import Job
-from pivotcore.specs.stored import RunRecord
+from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord
 
 RECORDED_PACKAGES = ("pivotlab", "torch", "numpy", "mujoco", "robosuite", "pyomo", "highspy", "casadi")
 
@@ -26,4 +26,5 @@ def execute(kind: str, job: Job[RunConfig]) -> dict[str, Any]:
     summary = import_module(f"pivotcore.stages.{kind}").run(job)
     record.summary = {"seconds": round(time.perf_counter() - started_s, 2), **summary}
     record.write(job.folder / "run.json")
+    (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
     return record.summary

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pivotcore.learning.teacher_training import CHECKPOINT_FILE, TeacherTraining
+from pivotcore.learning.teacher_training import TeacherTraining
 from pivotcore.planning.plans import PlanSet
 from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.specs.job import Job
@@ -13,7 +13,6 @@ def run(job: Job[TeacherConfig]) -> dict[str, Any]:
     job.config.check_plans(plans.model)
     training = TeacherTraining(job, plans)
     training.train().save(job.folder)
-    (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
     progress = training.progress
     return {
         "steps": progress.steps,

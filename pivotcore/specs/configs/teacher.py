@@ -11,7 +11,7 @@ ActionFrame = Literal["box", "world"]
 
 
 class TeacherConfig(RunConfig):
-    steps: StrictInt = Field(400_000, ge=0, le=100_000_000, description="Environment steps on the fast plant")
+    steps: StrictInt = Field(200_000, ge=0, le=100_000_000, description="Environment steps on the fast plant")
     arm_steps: StrictInt = Field(0, ge=0, le=10_000_000, description="Further steps on the arm plant, which is slow")
     reward: Literal["vanilla", "kinematics", "dynamics"] = Field("dynamics", description="What the plans contribute")
     reward_form: Literal["corrected", "printed"] = Field(

@@ -1,0 +1,84 @@
+"""The student's network, after Appendix C.2 of the pivoting paper: a CNN per frame, a TCN over time, and two heads."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from pivotcore.specs.configs.student import StudentConfig
+from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES
+
+SIGNAL_COUNT = 12
+IMAGE_FEATURES = 128
+VARYING, INVARIANT = (*POSE, *CONTACTS), PROPERTIES
+ESTIMATES = (*VARYING, *INVARIANT)
+
+# Given a layer's number, its inputs and its dilation, returns the inputs of that many steps earlier.
+History = Callable[[int, Tensor, int], Tensor]
+
+
+def _small_cnn() -> nn.Sequential:
+    return nn.Sequential(
+        nn.Conv2d(1, 16, 4, stride=4),
+        nn.ReLU(),
+        nn.Conv2d(16, 32, 2, stride=2),
+        nn.ReLU(),
+        nn.Flatten(),
+        nn.Linear(32 * 4 * 4, IMAGE_FEATURES),
+    )
+
+
+def _paper_cnn() -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for inputs, outputs, stride in ((1, 16, 2), (16, 32, 2), (32, 64, 1)):
+        layers += [nn.Conv2d(inputs, outputs, 3, stride, padding=1), nn.ReLU()]
+    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(8), nn.Flatten(), nn.Linear(64 * 8 * 8, IMAGE_FEATURES))
+
+
+class Estimator(nn.Module):
+    """Frames lie along the first axis, whatever episodes they belong to; a `History` links them in time."""
+
+    signal_mean: Tensor
+    signal_spread: Tensor
+    estimate_mean: Tensor
+    estimate_spread: Tensor
+
+    def __init__(self, config: StudentConfig) -> None:
+        super().__init__()
+        width, self._dilations = config.channels, config.dilations
+        self.cnn = _small_cnn() if config.view == "plane" else _paper_cnn()
+        self.merge = nn.Linear(IMAGE_FEATURES + SIGNAL_COUNT, width)
+        self.tcn = nn.ModuleList(nn.Linear(2 * width, width) for _ in config.dilations)  # causal, of kernel size 2
+        self.varying_head = nn.Linear(width, len(VARYING))
+        self.invariant_head = nn.Linear(width, len(INVARIANT))
+        for name, count in (("signal", SIGNAL_COUNT), ("estimate", len(ESTIMATES))):
+            self.register_buffer(f"{name}_mean", torch.zeros(count))
+            self.register_buffer(f"{name}_spread", torch.ones(count))
+
+    def forward(self, masks: Tensor, signals: Tensor, history: History) -> Tensor:
+        """The estimates, each less its mean and divided by its spread."""
+        image = self.cnn(masks[:, None] / 255).relu()
+        values = self.merge(torch.cat([image, ((signals - self.signal_mean) / self.signal_spread).to(image.dtype)], 1))
+        for number, (layer, dilation) in enumerate(zip(self.tcn, self._dilations, strict=True)):
+            values = values + layer(torch.cat([values, history(number, values, dilation)], 1)).relu()
+        with torch.autocast(values.device.type, enabled=False):
+            return torch.cat([self.varying_head(values.float()), self.invariant_head(values.float())], 1)
+
+
+def recorded_history(steps: Tensor) -> History:
+    """For whole episodes laid end to end; `steps` is each frame's number in its own. Looking back past the start
+    finds the first frame, which is the same as filling the history with the first observation."""
+    frames = torch.arange(len(steps), device=steps.device)
+    return lambda _, values, dilation: values.index_select(0, frames - steps.clamp(max=dilation))
+
+
+def running_history() -> History:
+    """For episodes that run side by side, one step per call."""
+    pasts: dict[int, list[Tensor]] = {}
+
+    def earlier(layer: int, values: Tensor, dilation: int) -> Tensor:
+        past = pasts.setdefault(layer, [values] * dilation)
+        past.append(values)
+        return past.pop(0)
+
+    return earlier

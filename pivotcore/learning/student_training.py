@@ -1,0 +1,174 @@
+"""Supervised training of the estimator (equation 5 of the pivoting paper), in rounds that add the student's own
+episodes (DAgger; Ross et al., 2011)."""
+
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+
+from pivotcore.learning.collection import Recording, collect
+from pivotcore.learning.estimator import ESTIMATES, Estimator, recorded_history
+from pivotcore.learning.policy import Policy
+from pivotcore.learning.student import Student
+from pivotcore.learning.torch_state import best_device, fastest_type
+from pivotcore.perception.views import View
+from pivotcore.runtime import core_count, learner_threads, random_stream
+from pivotcore.specs.configs.student import StudentConfig
+from pivotcore.specs.job import Job
+from pivotcore.trials.summary import summarise
+
+VALIDATION_SHARE = 0.05
+MOST_PIXELS_AT_ONCE = 10**5  # per step of a batch of episodes, which is held uncompressed until it ends
+# The policy steers by the angle and the length, and stops by `standing`. Every other estimate has a weight of 1.
+LOSS_WEIGHTS = {"angle_rad": 30.0, "y_m": 10.0, "z_m": 3.0, "length_m": 2.0, "standing": 2.0}
+FRAME_MULTIPLE = 32  # batches are padded to few sizes, as torch compiles its CPU kernels anew for each
+SMALLEST_SPREAD = 1e-3  # of a quantity that the task does not vary
+
+logger = logging.getLogger(__name__)
+
+
+class StudentTraining:
+    def __init__(self, job: Job[StudentConfig], policy: Policy) -> None:
+        self._job, self._config, self._device = job, job.config, best_device()
+        torch.manual_seed(job.config.seed)
+        self._estimator = Estimator(job.config).to(self._device)
+        self.student = Student(policy, job.config, View.for_task(job.config.view, policy.task), self._estimator)
+        self._optimiser = torch.optim.Adam(self._estimator.parameters(), job.config.learning_rate, fused=True)
+        self._plateau = torch.optim.lr_scheduler.ReduceLROnPlateau(self._optimiser)
+        weights = torch.tensor([LOSS_WEIGHTS.get(name, 1.0) for name in ESTIMATES], device=self._device)
+        self._loss_weights = weights / weights.sum()
+        self._training: list[Recording] = []
+        self._validation: list[Recording] = []
+        self._updates = 0
+
+    def train(self) -> dict[str, Any]:
+        config = self._config
+        # A round's epochs cost more as the episodes add up; collecting costs about as much as six passes.
+        work = [[6] + [number + 1] * config.epochs for number in range(config.rounds)]
+        done = iter(np.cumsum(work).tolist())
+        total = int(np.sum(work)) + 1
+        for number in range(config.rounds):
+            recordings = self._collect(config.episodes, f"round {number}", "student" if number else "teacher", True)
+            held_out = math.ceil(VALIDATION_SHARE * len(recordings))
+            self._validation += recordings[:held_out]
+            self._training += recordings[held_out:]
+            if number == 0:
+                self._fit_scales()
+            else:
+                self._report_success(recordings, "with pushes added")
+            self._job.reporter.progress(next(done), total)
+            for epoch in range(config.epochs):
+                self._train_epoch(number, epoch)
+                self._job.reporter.progress(next(done), total)
+        unseen = self._collect(config.check_episodes, "check", "student", False)
+        self._job.reporter.progress(total, total)
+        return {
+            "episodes": config.episodes * config.rounds,
+            "frames": sum(len(recording.truth) for recording in self._training),
+            "clean_success": self._report_success(unseen, "in unseen worlds"),
+            "errors": self._errors(unseen),
+        }
+
+    def _collect(self, count: int, purpose: str, driver: str, disturbed: bool) -> list[Recording]:
+        at_once = max(1, MOST_PIXELS_AT_ONCE // math.prod(self.student.view.input_shape))
+        batches = np.array_split(np.arange(count), min(count, 2 * math.ceil(count / at_once / 2)))
+
+        def collect_batch(batch: Sequence[int]) -> list[Recording]:
+            rng = random_stream(self._config.seed, f"student {purpose}", batch[0])
+            return collect(self.student, len(batch), rng, driver, disturbed)
+
+        torch.set_num_threads(1)
+        with ThreadPoolExecutor(core_count()) as threads:  # MuJoCo and OpenCV release the interpreter's lock
+            return [recording for batch in threads.map(collect_batch, batches) for recording in batch]
+
+    def _fit_scales(self) -> None:
+        estimator = self._estimator
+        for mean, spread, rows in (
+            (estimator.signal_mean, estimator.signal_spread, [recording.signals for recording in self._training]),
+            (estimator.estimate_mean, estimator.estimate_spread, [recording.truth for recording in self._training]),
+        ):
+            values = torch.from_numpy(np.concatenate(rows))
+            mean.copy_(values.mean(0))
+            spread.copy_(values.std(0).clamp(min=SMALLEST_SPREAD))
+        contacts = slice(ESTIMATES.index("on_table"), ESTIMATES.index("standing") + 1)
+        estimator.estimate_spread[contacts] = 0.5  # by its own spread, a rare contact would swamp the loss
+
+    def _train_epoch(self, number: int, epoch: int) -> None:
+        config = self._config
+        torch.set_num_threads(learner_threads())
+        order = random_stream(config.seed, "student order", number, epoch).permutation(len(self._training))
+        batches = list(_batches([self._training[index] for index in order], config.batch_size))
+        losses = []
+        for index, batch in enumerate(batches):
+            if config.schedule == "cosine":
+                done = (epoch + index / len(batches)) / config.epochs
+                rate = config.learning_rate * min(1, 0.05 + done / 0.03) * (1 + math.cos(math.pi * done)) / 2
+                self._optimiser.param_groups[0]["lr"] = rate
+            loss = self._squared_errors(batch).mean(0) @ self._loss_weights
+            self._optimiser.zero_grad()
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(self._estimator.parameters(), 1.0, foreach=True)
+            self._optimiser.step()
+            losses.append(loss.item())
+        self._updates += len(batches)
+        validation_loss = float(self._mean_squared_errors(self._validation) @ self._loss_weights)
+        if config.schedule == "plateau":
+            self._plateau.step(validation_loss)
+        curves = {"training_loss": float(np.mean(losses)), "validation_loss": validation_loss}
+        self._job.reporter.metrics(self._updates, curves)
+
+    def _squared_errors(self, batch: Sequence[Recording]) -> torch.Tensor:
+        """Of each frame and estimate, in units of that estimate's spread."""
+        count = sum(len(recording.truth) for recording in batch)
+        frames = np.arange(math.ceil(count / FRAME_MULTIPLE) * FRAME_MULTIPLE) % count
+        masks, signals, truth, steps = (
+            torch.from_numpy(np.concatenate(parts)[frames]).to(self._device)
+            for parts in (
+                [recording.masks(self.student.view.input_shape) for recording in batch],
+                [recording.signals for recording in batch],
+                [recording.truth for recording in batch],
+                [np.arange(len(recording.truth)) for recording in batch],
+            )
+        )
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=fastest_type() == torch.bfloat16):
+            scores: torch.Tensor = self._estimator(masks, signals, recorded_history(steps))
+        return (scores - (truth - self._estimator.estimate_mean) / self._estimator.estimate_spread)[:count].square()
+
+    @torch.no_grad()
+    def _mean_squared_errors(self, recordings: Sequence[Recording]) -> torch.Tensor:
+        return torch.cat([self._squared_errors(part) for part in _batches(recordings, self._config.batch_size)]).mean(0)
+
+    def _errors(self, recordings: Sequence[Recording]) -> dict[str, dict[str, float]]:
+        """Root mean square errors in each estimate's own unit, beside those of always guessing the training mean."""
+        errors = (self._mean_squared_errors(recordings).sqrt() * self._estimator.estimate_spread).tolist()
+        mean = np.concatenate([recording.truth for recording in self._training]).mean(axis=0, dtype=float)
+        guessing = np.sqrt(np.square(np.concatenate([recording.truth for recording in recordings]) - mean).mean(axis=0))
+        return {
+            name: {"error": round(error, 5), "guessing_mean": round(guess, 5)}
+            for name, error, guess in zip(ESTIMATES, errors, guessing.tolist(), strict=True)
+        }
+
+    def _report_success(self, recordings: Sequence[Recording], how: str) -> float:
+        figures = summarise([recording.outcome for recording in recordings])
+        logger.info(
+            "Student %s: %d of %d clean %s", how, figures["clean_count"], len(recordings), figures["causes"] or ""
+        )
+        self._job.reporter.metrics(self._updates, {"clean_success": figures["clean_success"]})
+        return float(figures["clean_success"])
+
+
+def _batches(recordings: Sequence[Recording], frames: int) -> Iterator[list[Recording]]:
+    """Whole episodes, so that each frame is encoded once for all the histories that hold it."""
+    batch, count = [], 0
+    for recording in recordings:
+        batch.append(recording)
+        count += len(recording.truth)
+        if count >= frames:
+            yield batch
+            batch, count = [], 0
+    if batch:
+        yield batch

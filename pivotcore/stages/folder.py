@@ -1,0 +1,62 @@
+"""A pipeline's result as a folder: one sub-folder per run, and `report.json`."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.job import Job, Reporter
+from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.pipeline import Pipeline
+from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RunRecord, replacing
+from pivotcore.stages.execute import execute
+
+
+def read_records(folder: Path) -> dict[str, RunRecord]:
+    paths = {kind: folder / kind / "run.json" for kind in KINDS}
+    return {kind: RunRecord.read(path) for kind, path in paths.items() if path.exists()}
+
+
+def run_pipeline(
+    pipeline: Pipeline, folder: Path, until: str, reporter_for: Callable[[str], Reporter]
+) -> dict[str, dict[str, Any]]:
+    """Run each kind up to `until`, and return the summaries by kind. Runs that the folder already holds with the
+    same settings are kept or resumed, and no other result is ever overwritten."""
+    if until not in KINDS:
+        raise InputError(f"--until: {until!r} is not one of {', '.join(KINDS)}")
+    summaries = _reusable_summaries(pipeline, folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _write_report(pipeline, folder, summaries)
+    except OSError as error:
+        raise InputError(f"--out: {folder}: {error.strerror}") from None
+    for kind in list(KINDS)[len(summaries) : list(KINDS).index(until) + 1]:
+        inputs = {name: folder / name for name in KINDS[kind].inputs}
+        summaries[kind] = execute(
+            kind, Job(pipeline.task, pipeline.configs[kind], inputs, folder / kind, reporter_for(kind))
+        )
+        _write_report(pipeline, folder, summaries)
+    return summaries
+
+
+def _reusable_summaries(pipeline: Pipeline, folder: Path) -> dict[str, dict[str, Any]]:
+    summaries: dict[str, dict[str, Any]] = {}
+    for kind, record in read_records(folder).items():
+        follows = list(KINDS).index(kind) == len(summaries)
+        same = record.task == pipeline.task and record.config == pipeline.configs[kind].model_dump(mode="json")
+        if follows and same:
+            if record.summary is not None:
+                summaries[kind] = record.summary
+        elif record.summary is not None or (folder / kind / CHECKPOINT_FILE).exists():
+            raise InputError(
+                f"--out: {folder / kind} holds a run with another task, settings or inputs; "
+                "choose another folder, or delete that run and those after it"
+            )
+    return summaries
+
+
+def _write_report(pipeline: Pipeline, folder: Path, summaries: dict[str, dict[str, Any]]) -> None:
+    report = {"format_version": FORMAT_VERSION, "task": pipeline.task.model_dump(mode="json"), "stages": summaries}
+    with replacing(folder / "report.json") as scratch:
+        scratch.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")

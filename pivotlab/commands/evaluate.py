@@ -1,0 +1,57 @@
+"""`pivotlab evaluate`: judge a result again."""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pivotcore.specs.base import InputError
+
+
+def evaluate(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")],
+    controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
+    plant: Annotated[str, typer.Option(metavar="arm|fast")] = "arm",
+    episodes: Annotated[int, typer.Option(metavar="N")] = 50,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the worlds; no seed repeats those of training")] = 1,
+    changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the world")] = None,
+    assumptions: Annotated[
+        list[str] | None, typer.Option("--assume", metavar="KEY=VALUE", help="Change what a teacher or MPC is told")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
+) -> None:
+    """Run simulated episodes of a trained controller. Their replays go to DIR/evaluations."""
+    from pivotcore.specs.configs.evaluation import EvaluationConfig
+    from pivotcore.specs.job import Job
+    from pivotcore.specs.pipeline import parse_assignments, with_overrides
+    from pivotcore.specs.task import Task
+    from pivotcore.specs.world import check_fits
+    from pivotcore.stages.execute import execute
+    from pivotcore.stages.folder import read_records
+    from pivotlab.terminal import Bar, describe_evaluation, progress_bars
+
+    overrides = parse_assignments(changes or [])
+    options = {"controller": controller, "plant": plant, "episodes": episodes, "seed": seed, "teacher_episodes": 0}
+    settings = {"evaluation": options | {"assume": parse_assignments(assumptions or [])}}
+    finished = {kind: record for kind, record in read_records(folder).items() if record.summary is not None}
+    if not finished:
+        raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
+    trained_on = next(iter(finished.values())).task
+    values = with_overrides(trained_on.model_dump(mode="json") | settings, overrides)
+    config, task = EvaluationConfig.parse(values.pop("evaluation")), Task.parse(values)
+    check_fits(task, trained_on)
+    if config.controller != "mpc" and config.controller not in finished:
+        raise InputError(f"controller: {folder} holds no finished {config.controller}")
+
+    try:
+        (folder / "evaluations").mkdir(exist_ok=True)
+        own_folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / "evaluations"))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    with progress_bars() as bars:
+        inputs = {kind: folder / kind for kind in finished}
+        summary = execute("evaluation", Job(task, config, inputs, own_folder, Bar(bars, "evaluation")))
+    print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))
