@@ -13,6 +13,7 @@ from pivotcore.runtime import random_stream
 from pivotcore.specs.statistics import wilson_interval
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import draw_world
+from pivotcore.trials.interfaces import properties_of
 
 DRAWS = 120
 # Explaining a draw costs several plans and measuring its threshold several more, so only the first few get either.
@@ -46,7 +47,7 @@ class Feasibility(BaseModel):
 def check_feasibility(task: Task, seed: int = 0, draws: int = DRAWS) -> Feasibility:
     """Plan coarsely, through all three stages, for draws from the range that evaluation uses."""
     rng = random_stream(seed, "feasibility")
-    problems = [Problem.of(task, draw_world(task, rng)) for _ in range(draws)]
+    problems = [Problem.of(task, row) for row in properties_of([draw_world(task, rng) for _ in range(draws)])]
     planner = Planner(compiled_stages(COARSE_STEPS, "dynamic"))
     plans = {problem: planner.plan(problem) for problem in dict.fromkeys(problems)}
     peaks_n = [plan.peak_force_n for problem in problems if (plan := plans[problem])]

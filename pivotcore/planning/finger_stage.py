@@ -34,6 +34,7 @@ def build_finger_model(steps: int, dynamic: bool) -> Any:
     model.turn = parameter(moves)
     model.stays = parameter(moves)
     model.tip_radius = parameter()
+    model.slip_aversion = parameter()
     model.place = place = pyo.Var(knots, bounds=lambda _, t: (model.lowest_place[t], model.highest_place[t]))
     model.slip = slip = pyo.Var(moves, range(2), within=pyo.NonNegativeReals)  # back and forth, per radian of turn
 
@@ -45,7 +46,7 @@ def build_finger_model(steps: int, dynamic: bool) -> Any:
         ),
     )
     cost = sum(CORNER_COST * (place[t] / model.half_span[t]) ** 2 for t in knots)
-    cost += sum(SLIP_COSTS[0] * speed + SLIP_COSTS[1] * speed**2 for speed in slip.values())
+    cost += model.slip_aversion * sum(SLIP_COSTS[0] * speed + SLIP_COSTS[1] * speed**2 for speed in slip.values())
     if dynamic:
         cost += _add_forces(model, knots, moves)
     model.cost = pyo.Objective(expr=cost)
@@ -93,6 +94,7 @@ def finger_candidates(
         "turn": np.diff(motion.pose[:, 2]),
         "stays": stays,
         "tip_radius": TIP_RADIUS_M / problem.length_m,
+        "slip_aversion": problem.slip_aversion,
     }
     if dynamic:
         strongest = MAX_PRESS_WEIGHTS * np.hypot(1, problem.finger_friction)

@@ -10,11 +10,11 @@ import numpy as np
 from pivotcore.geometry import limit_length
 from pivotcore.planning.mpc_episode import MpcEpisode, Reading
 from pivotcore.planning.planner import Solved, Stages, compiled_stages, solve
-from pivotcore.planning.problem import Problem, barrier_of
+from pivotcore.planning.problem import Problem
 from pivotcore.planning.solvers import Program, Solution
 from pivotcore.planning.symbolic import Values
 from pivotcore.specs.task import Task
-from pivotcore.trials.interfaces import CONTACTS, PROPERTIES, Command, Floats, Observation
+from pivotcore.trials.interfaces import CONTACTS, Command, Observation
 
 HORIZON_STEPS = 10
 
@@ -59,13 +59,9 @@ class MpcController:
             contacts = dict(zip(CONTACTS, told.contacts[row] > 0.5, strict=True))
             sensed = observation.fingertip_m[row], observation.force_n[row], told.pose[row]
             reading = Reading(*sensed, contacts["at_barrier"], contacts["standing"])
-            offset_m[row] = episode.step(self._problem(told.properties[row]), reading)
+            offset_m[row] = episode.step(Problem.of(self._task, told.properties[row]), reading)
         stop = np.array([episode.has_finished for episode in self._episodes])
         return Command(limit_length(offset_m, self._task.max_offset_m), stop)
-
-    def _problem(self, properties: Floats) -> Problem:
-        told = {name: float(value) for name, value in zip(PROPERTIES, properties, strict=True) if name != "width_m"}
-        return Problem(barrier=barrier_of(self._task), force_limit_n=self._task.limits.force_n, **told)
 
     def _is_late(self) -> bool:
         return time.perf_counter() > self._due_s

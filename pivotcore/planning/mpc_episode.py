@@ -20,6 +20,7 @@ LAST_ANGLE_RAD = math.radians(87)  # inside the goal; the last degrees take many
 SHORTEST_TURN_RAD = math.radians(1)
 FLAT_RAD = math.radians(5)
 STANDING_STEPS = 3
+SLIP_AVERSION = 300.0  # a planned slip loosens the grip, and a spring cannot meter it
 
 # Shares of the longest command.
 APPROACH_SHARE = 0.8
@@ -129,14 +130,20 @@ class MpcEpisode:
             return np.zeros(2)
 
         turn_rad = (angle_rad, min(angle_rad + HORIZON_RAD, LAST_ANGLE_RAD))
-        ahead = replace(problem, turn_rad=turn_rad, start_place_m=place_m, preferred_press_n=self._press_n)
+        ahead = replace(
+            problem,
+            turn_rad=turn_rad,
+            start_place_m=place_m,
+            preferred_press_n=self._press_n,
+            slip_aversion=SLIP_AVERSION,
+        )
         self._solved = self._replan(ahead, self._solved) or self._solved
         if self._solved is None or angle_rad > self._solved.problem.turn_rad[1]:
             return np.zeros(2)
         return self._follow(self._solved.plan, angle_rad, reading)
 
     def _follow(self, plan: Plan, angle_rad: float, reading: Reading) -> Floats:
-        """Stretch the spring by the planned force, and further in the direction in which the box is to carry the tip."""
+        """Stretch the spring by the planned force, and further along the path on which the box carries the tip."""
         knot = np.abs(plan.pose[:-1, 2] - angle_rad).argmin()
         now, then = plan.pose[knot : knot + 2]
         heading_m = then[:2] + rotate(to_box_frame(plan.fingertip_m[knot], now), then[2]) - plan.fingertip_m[knot]

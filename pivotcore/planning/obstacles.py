@@ -38,7 +38,7 @@ OBSTACLES = (
     Obstacle("the wall is too grippy", "wall_friction", 0.01, too_low=False),
 )
 SEVERAL = Obstacle("no one friction is to blame: the box's shape or several frictions together rule out a pivot")
-UNSOLVED = Obstacle("the solver found no plan, though a coarser one exists")
+UNSOLVED = Obstacle("the solver did not converge, though a coarse plan exists")
 
 
 def coarse_plan(problem: Problem, near: Solved | None = None, model: Model = "dynamic") -> Solved | None:

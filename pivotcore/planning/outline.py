@@ -18,11 +18,11 @@ def tangent(normals: Floats) -> Floats:
 
 def face_depths(problem: Problem) -> Floats:
     """From the centre to each face."""
-    return np.array([1.0, problem.aspect, problem.aspect]) / 2
+    return np.array([0.5, problem.aspect / 2, problem.aspect / 2])
 
 
 def face_half_spans(problem: Problem) -> Floats:
-    return np.array([problem.aspect, 1.0, 1.0]) / 2
+    return np.array([problem.aspect / 2, 0.5, 0.5])
 
 
 def contact_corners(problem: Problem) -> Floats:
@@ -31,7 +31,7 @@ def contact_corners(problem: Problem) -> Floats:
     A wall meets the upper corner of the near end. A lip is too low for that, and holds the lower one.
     """
     barrier_side = 1.0 if problem.barrier == "wall" else -1.0
-    return np.array([[-1.0, -problem.aspect], [-1.0, barrier_side * problem.aspect]]) / 2
+    return np.array([[-0.5, -problem.aspect / 2], [-0.5, barrier_side * problem.aspect / 2]])
 
 
 def resting_pose(problem: Problem, angle_rad: Floats) -> Floats:

@@ -1,10 +1,10 @@
 """What a plan is made for: one box, its frictions and what it is pushed against."""
 
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pivotcore.specs.task import GOAL_ANGLE_RAD, Task
-from pivotcore.specs.world import World
+from pivotcore.trials.interfaces import PROPERTIES, Floats
 
 GRAVITY_M_PER_S2 = 9.81
 
@@ -25,19 +25,15 @@ class Problem:
     turn_rad: tuple[float, float] = (0.0, GOAL_ANGLE_RAD)
     start_place_m: float | None = None  # of the fingertip on the far end, from its middle
     preferred_press_n: float = 0.0
+    slip_aversion: float = 1.0  # multiplies the cost of slip
 
     @classmethod
-    def of(cls, task: Task, world: World) -> Self:
-        return cls(
-            length_m=world.length_m,
-            height_m=world.height_m,
-            mass_kg=world.mass_kg,
-            table_friction=world.table_friction,
-            wall_friction=world.wall_friction,
-            finger_friction=world.finger_friction,
-            barrier=barrier_of(task),
-            force_limit_n=task.limits.force_n,
-        )
+    def of(cls, task: Task, properties: Floats) -> Self:
+        """`properties` has the columns PROPERTIES."""
+        values: dict[str, Any] = dict(zip(PROPERTIES, properties.tolist(), strict=True))
+        del values["width_m"]  # across the plane of motion
+        barrier: Barrier = "wall" if task.skill == "pivot-wall" else "lip" if task.barrier_height_m > 0 else "none"
+        return cls(barrier=barrier, force_limit_n=task.limits.force_n, **values)
 
     @property
     def weight_n(self) -> float:
@@ -47,9 +43,3 @@ class Problem:
     def aspect(self) -> float:
         """The height in box lengths, the unit of length of every stage."""
         return self.height_m / self.length_m
-
-
-def barrier_of(task: Task) -> Barrier:
-    if task.skill == "pivot-wall":
-        return "wall"
-    return "lip" if task.scene.lip_height_m > 0 else "none"

@@ -16,7 +16,7 @@ from pivotcore.trials.interfaces import Floats
 IPOPT_OPTIONS = {
     "print_level": 0,
     "sb": "yes",
-    "max_iter": 150,
+    "max_iter": 200,
     "tol": 1e-6,
     "constr_viol_tol": 1e-7,
     "mumps_permuting_scaling": 0,
@@ -25,14 +25,14 @@ IPOPT_OPTIONS = {
     "min_refinement_steps": 0,
 }
 IPOPT_WARM_OPTIONS = {
-    "max_iter": 60,
     "mu_init": 1e-5,
     "warm_start_init_point": "yes",
     "warm_start_bound_push": 1e-5,
     "warm_start_slack_bound_push": 1e-5,
     "warm_start_mult_bound_push": 1e-5,
 }
-HIGHS_OPTIONS = {
+CASADI_OPTIONS: dict[str, Any] = {"print_time": False, "calc_lam_p": False, "no_nlp_grad": True}
+HIGHS_OPTIONS: dict[str, Any] = {
     "output_flag": False,
     "threads": 1,
     "presolve": "off",
@@ -71,8 +71,7 @@ class NonlinearProgram:
 
     def _ipopt(self, options: dict[str, Any]) -> Call:
         problem = {name: getattr(self._model, name) for name in ("x", "p", "f", "g")}
-        settings = {"print_time": False, "calc_lam_p": False, "no_nlp_grad": True, "ipopt": IPOPT_OPTIONS | options}
-        return Call(casadi.nlpsol("ipopt", "ipopt", problem, settings))
+        return Call(casadi.nlpsol("ipopt", "ipopt", problem, CASADI_OPTIONS | {"ipopt": IPOPT_OPTIONS | options}))
 
     def solve(self, parameters: Values, start: Solution | None = None) -> Solution | None:
         start = start or Solution({})
@@ -106,7 +105,7 @@ class MixedIntegerProgram:
                 return None
             lower[integer] = upper[integer] = kept
             integer = np.zeros_like(integer)
-        highs = highspy.Highs()
+        highs: Any = highspy.Highs()
         for name, value in HIGHS_OPTIONS.items():
             highs.setOptionValue(name, value)
         sizes = (len(lower), len(data["offset"]), len(self._rows))

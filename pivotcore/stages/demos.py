@@ -18,8 +18,8 @@ from pivotcore.specs.configs.demos import DemosConfig
 from pivotcore.specs.episode import Episode, EpisodeHeader, write_episodes
 from pivotcore.specs.job import Job
 from pivotcore.specs.task import CONTROL_PERIOD_S, Task
-from pivotcore.specs.world import World, draw_world, widened
-from pivotcore.trials.interfaces import PROPERTIES, properties_of
+from pivotcore.specs.world import draw_world, widened
+from pivotcore.trials.interfaces import PROPERTIES, Floats, properties_of
 
 # A plan starts from earlier ones of its own batch only, so the result does not depend on the number of cores.
 BATCH_DRAWS = 25
@@ -30,8 +30,8 @@ logger = logging.getLogger(__name__)
 
 def run(job: Job[DemosConfig]) -> dict[str, Any]:
     task, config = job.task, job.config
-    worlds = draw_worlds(task, config.seed, config.count)
-    problems = [Problem.of(task, world) for world in worlds]
+    properties = draw_properties(task, config.seed, config.count)
+    problems = [Problem.of(task, row) for row in properties]
     batches = [problems[first : first + BATCH_DRAWS] for first in range(0, config.count, BATCH_DRAWS)]
 
     results: list[Plan | str] = []
@@ -43,7 +43,7 @@ def run(job: Job[DemosConfig]) -> dict[str, Any]:
         job.reporter.progress(len(results), config.count)
         job.reporter.metrics(len(results), {"feasible_share": 1 - reasons.total() / len(results)})
 
-    planned = [(world, plan) for world, plan in zip(worlds, results, strict=True) if isinstance(plan, Plan)]
+    planned = [(row, plan) for row, plan in zip(properties, results, strict=True) if isinstance(plan, Plan)]
     causes = "; ".join(f"{words} ({count} of {config.count} draws)" for words, count in reasons.most_common())
     if not planned:
         raise InputError(f"task: no draw can be pivoted: {causes}. `pivotlab check` tells what would have to change")
@@ -51,8 +51,8 @@ def run(job: Job[DemosConfig]) -> dict[str, Any]:
         logger.info("Draws without a plan: %s", causes)
 
     plans = [plan for _, plan in planned]
-    PlanSet.stack(properties_of([world for world, _ in planned]), plans, config.model).save(job.folder)
-    write_episodes(job.folder, (_as_episode(task, world, plan) for world, plan in planned[:SHOWN_PLANS]))
+    PlanSet.stack(np.array([row for row, _ in planned]), plans, config.model).save(job.folder)
+    write_episodes(job.folder, (_as_episode(task, row, plan) for row, plan in planned[:SHOWN_PLANS]))
     return {
         "requested": config.count,
         "feasible": len(plans),
@@ -61,9 +61,10 @@ def run(job: Job[DemosConfig]) -> dict[str, Any]:
     }
 
 
-def draw_worlds(task: Task, seed: int, count: int) -> list[World]:
+def draw_properties(task: Task, seed: int, count: int) -> Floats:
     trained = widened(task)
-    return [draw_world(trained, random_stream(seed, "demos", number), trained_on=task) for number in range(count)]
+    streams = (random_stream(seed, "demos", number) for number in range(count))
+    return properties_of([draw_world(trained, rng, trained_on=task) for rng in streams])
 
 
 def plan_batch(steps: int, model: Model, problems: Sequence[Problem]) -> list[Plan | str]:
@@ -72,10 +73,10 @@ def plan_batch(steps: int, model: Model, problems: Sequence[Problem]) -> list[Pl
     return [planner.plan(problem) or explain(problem, model) for problem in problems]
 
 
-def _as_episode(task: Task, world: World, plan: Plan) -> Episode:
+def _as_episode(task: Task, properties: Floats, plan: Plan) -> Episode:
     arrows = np.concatenate([plan.surface_points_m, plan.surface_forces_n], axis=2).round(5)
     return Episode(
-        header=EpisodeHeader(controller="plan", world={name: getattr(world, name) for name in PROPERTIES}),
+        header=EpisodeHeader(controller="plan", world=dict(zip(PROPERTIES, properties.tolist(), strict=True))),
         barrier_height_m=task.barrier_height_m,
         force_limit_n=task.limits.force_n,
         time_s=[round(step * CONTROL_PERIOD_S, 3) for step in range(len(plan.pose))],
