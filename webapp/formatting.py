@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 from datetime import datetime, timedelta
 
 from django import template
@@ -16,6 +17,7 @@ from webapp.spec_form import label_and_unit
 
 register = template.Library()
 register.filter("toml", as_toml)
+register.filter("shell_word", lambda path: shlex.quote(str(path)))
 
 
 @register.filter

@@ -6,7 +6,8 @@ export const token = (element, name) => getComputedStyle(element).getPropertyVal
 
 export function axis(element, title, options = {}) {
   const colour = token(element, "line");
-  return { title: { text: title, standoff: 6, font: { size: 11 } }, gridcolor: colour, zerolinecolor: colour, ...options };
+  const lines = { gridcolor: colour, zerolinecolor: colour };
+  return { title: { text: title, standoff: 6, font: { size: 11 } }, ticklabelstandoff: 3, ...lines, ...options };
 }
 
 export function plot(element, traces, layout) {

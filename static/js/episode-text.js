@@ -31,9 +31,8 @@ export function episodeOptions(headers) {
   });
   return [...failed, ...others].map(([title, episodes]) => {
     const listed = episodes.slice(0, MOST_PER_GROUP);
-    const count = listed.length < episodes.length ? `first ${listed.length} of ${episodes.length}` : episodes.length;
     const options = listed.map(({ number, text }) => html("option", { value: number, title: text }, text));
-    return html("optgroup", { label: `${title} (${count})` }, ...options);
+    return html("optgroup", { label: listed.length < episodes.length ? `${title}, the first ${listed.length}` : title }, ...options);
   });
 }
 

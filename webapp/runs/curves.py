@@ -9,6 +9,7 @@ from ninja import Schema
 from numpy.typing import NDArray
 
 from webapp.runs.models import MetricChunk, Run
+from webapp.spec_form import label_and_unit
 
 Point = tuple[float, float, float]  # step, seconds, value
 
@@ -38,7 +39,8 @@ def read_curves(run: Run, most_points: int | None = None) -> list[CurveOut]:
         points = np.frombuffer(b"".join(chunks[key]), "<f8").reshape(-1, 3)
         steps, seconds, values = (thinned(points, most_points) if most_points else points).T.tolist()
         finite = [value if math.isfinite(value) else None for value in values]
-        curves.append(CurveOut(key=key, label=labels.get(key, key), steps=steps, seconds=seconds, values=finite))
+        label = labels.get(key) or "{} ({})".format(*label_and_unit(key)).removesuffix(" ()")
+        curves.append(CurveOut(key=key, label=label, steps=steps, seconds=seconds, values=finite))
     return curves
 
 

@@ -102,6 +102,10 @@ class Pipeline(models.Model):
         return reverse("pipeline", args=[self.pk])
 
     @property
+    def folder(self) -> Path:
+        return Path(settings.DATA_DIR, "pipelines", str(self.pk))
+
+    @property
     def status(self) -> str:
         statuses = {run.status for run in self.runs.all()}
         if statuses == {Status.FINISHED, Status.QUEUED}:

@@ -1,5 +1,6 @@
 """Launching runs and pipelines."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -24,6 +25,7 @@ def start_pipeline(task: SavedTask, user: User, preset: str, seed: int, override
         runs[kind] = _queue(task, user, kind, planned.task, config, [runs[name] for name in KINDS[kind].inputs])
     pipeline = Pipeline.objects.create(task=task, preset=preset, seed=seed, overrides=overrides, created_by=user)
     pipeline.runs.set(runs.values())
+    _link_folders(pipeline, runs.values())
     return pipeline
 
 
@@ -39,6 +41,15 @@ def cancel_pipeline(pipeline: Pipeline) -> None:
     # Last first, so that no worker starts a later run in between.
     for run in pipeline.runs.filter(status__in=ACTIVE).reverse():
         lifecycle.cancel(run.pk)
+
+
+def _link_folders(pipeline: Pipeline, runs: Iterable[Run]) -> None:
+    """Lay the runs out as `pivotlab run` does, so that the other commands can use what the browser trained."""
+    pipeline.folder.mkdir(parents=True, exist_ok=True)
+    for run in runs:
+        link = pipeline.folder / run.kind
+        link.unlink(missing_ok=True)
+        link.symlink_to(os.path.relpath(run.folder, pipeline.folder))
 
 
 def _queue(task: SavedTask, user: User, kind: str, spec: Task, config: RunConfig, inputs: Iterable[Run]) -> Run:

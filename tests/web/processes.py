@@ -1,0 +1,85 @@
+"""Waiting for things, and a whole installation started as a user starts it."""
+
+import json
+import re
+import signal
+import subprocess
+import sys
+import time
+import urllib.request
+
+PATIENCE_S = 180
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.1)
+    return value
+
+
+def living_processes():
+    """(parent's id, command) by process id."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,stat=,args="], text=True)
+    rows = (line.split(maxsplit=3) for line in listing.splitlines())
+    return {int(pid): (int(parent), command) for pid, parent, state, command in rows if not state.startswith("Z")}
+
+
+def descendants(ancestor):
+    """Commands by process id."""
+    processes, found = living_processes(), {}
+    while children := {
+        pid: command
+        for pid, (parent, command) in processes.items()
+        if parent in {ancestor, *found} and pid not in found
+    }:
+        found |= children
+    return found
+
+
+def wait_until_gone(pids):
+    wait_for(lambda: not living_processes().keys() & set(pids))
+
+
+class Installation:
+    """`pivotlab up` on a folder of its own, with real Redis, Celery and uvicorn."""
+
+    def __init__(self, folder):
+        self.data = folder / "data"
+        self.output = folder / "output.txt"
+        self.token = self.command("token")
+
+    def _argv(self, *arguments):
+        return [sys.executable, "-c", "from pivotlab.cli import main; main()", *arguments, "--data", self.data]
+
+    def command(self, *arguments):
+        return subprocess.run(self._argv(*arguments), capture_output=True, text=True, check=True).stdout.strip()
+
+    def __enter__(self):
+        with self.output.open("w") as output:
+            self.process = subprocess.Popen(self._argv("up", "--port", "0"), stdout=output, stderr=output)
+        self.link, self.url = wait_for(self._printed_link).group(0, 1)
+        return self
+
+    def __exit__(self, *error):
+        self.process.send_signal(signal.SIGINT)
+        self.process.wait(PATIENCE_S)
+        print(self.output.read_text())
+
+    def _printed_link(self):
+        assert self.process.poll() is None, self.output.read_text()
+        return re.search(r"(http://\S+)/sign-in/\w+", self.output.read_text())
+
+    def api(self, path, body=None):
+        data = None if body is None else json.dumps(body).encode()
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
+        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with without_proxy.open(urllib.request.Request(f"{self.url}/api/{path}", data, headers)) as response:
+            return json.load(response)
+
+    def wait_for_status(self, run, status):
+        return wait_for(lambda: (found := self.api(f"runs/{run['id']}"))["status"] == status and found)
+
+    def pid_of(self, word):
+        return next(pid for pid, command in descendants(self.process.pid).items() if word in command)
