@@ -71,7 +71,8 @@ class NonlinearProgram:
 
     def _ipopt(self, options: dict[str, Any]) -> Call:
         problem = {name: getattr(self._model, name) for name in ("x", "p", "f", "g")}
-        return Call(casadi.nlpsol("ipopt", "ipopt", problem, CASADI_OPTIONS | {"ipopt": IPOPT_OPTIONS | options}))
+        settings: dict[str, Any] = {**CASADI_OPTIONS, "ipopt": IPOPT_OPTIONS | options}
+        return Call(casadi.nlpsol("ipopt", "ipopt", problem, settings))
 
     def solve(self, parameters: Values, start: Solution | None = None) -> Solution | None:
         start = start or Solution({})

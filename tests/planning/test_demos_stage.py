@@ -59,7 +59,8 @@ def test_names_the_cause_when_nothing_is_feasible(tmp_path):
 
 
 def test_kinematic_plans(tmp_path):
-    run_demos(tmp_path, **{"demos.count": 2, "demos.horizon_steps": 30, "demos.model": "kinematic"})
+    kinematic = {"demos.model": "kinematic", "teacher.reward": "kinematics"}
+    run_demos(tmp_path, **{"demos.count": 2, "demos.horizon_steps": 30, **kinematic})
     plans = PlanSet.load(tmp_path)
     assert (plans.model, plans.force_n.shape, plans.force_n.any()) == ("kinematic", (2, 31, 2), False)
 
