@@ -39,6 +39,8 @@ def supervise(run: Run, stopping: threading.Event) -> None:
 
 
 def _watch(run: Run, stopping: threading.Event) -> tuple[Status, str]:
+    if run.folder.exists():
+        return Status.FAILED, f"{run.folder} holds a run of another database. Give each database its own data folder."
     recorder = Recorder(run.pk)
     with _process_of(run, recorder) as process:
         while not _has_exited(process, FLUSH_PERIOD_S):
@@ -59,7 +61,7 @@ def _process_of(run: Run, recorder: Recorder) -> Iterator[subprocess.Popen[bytes
     """Start the run in a process group of its own. On leaving, the group is gone and its events have been read."""
     inputs = {source.kind: source.folder for source in run.inputs.all()}
     order = Order(kind=run.kind, task=run.task_values, config=run.config, inputs=inputs, folder=run.folder)
-    run.folder.mkdir(parents=True)  # if it exists, it is another database's run, which must not be overwritten
+    run.folder.mkdir(parents=True)
     read_fd, write_fd = os.pipe()
     with os.fdopen(read_fd, "rb") as events:
         with os.fdopen(write_fd, "wb"), run.log_path.open("wb") as log:

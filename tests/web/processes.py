@@ -49,9 +49,12 @@ class Installation:
         self.data = folder / "data"
         self.output = folder / "output.txt"
         self.token = self.command("token")
+        self._opener = urllib.request.build_opener(
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+        )
 
     def _argv(self, *arguments):
-        return [sys.executable, "-c", "from pivotlab.cli import main; main()", *arguments, "--data", self.data]
+        return [sys.executable, "-P", "-c", "from pivotlab.cli import main; main()", *arguments, "--data", self.data]
 
     def command(self, *arguments):
         return subprocess.run(self._argv(*arguments), capture_output=True, text=True, check=True).stdout.strip()
@@ -74,9 +77,11 @@ class Installation:
     def api(self, path, body=None):
         data = None if body is None else json.dumps(body).encode()
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/json"}
-        without_proxy = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with without_proxy.open(urllib.request.Request(f"{self.url}/api/{path}", data, headers)) as response:
-            return json.load(response)
+        return json.loads(self.fetch(urllib.request.Request(f"{self.url}/api/{path}", data, headers)))
+
+    def fetch(self, request):
+        with self._opener.open(request) as response:
+            return response.read().decode()
 
     def wait_for_status(self, run, status):
         return wait_for(lambda: (found := self.api(f"runs/{run['id']}"))["status"] == status and found)

@@ -78,3 +78,11 @@ def test_a_process_that_cannot_start_fails_the_run(pipeline, monkeypatch, tmp_pa
     monkeypatch.setattr(supervisor, "COMMAND", (tmp_path / "no-such-python",))
     supervisor.supervise(lifecycle.claim_next("test"), threading.Event())
     assert pipeline.status == "failed"
+
+
+def test_another_databases_run_is_not_overwritten(pipeline):
+    run = lifecycle.claim_next("test")
+    run.folder.mkdir(parents=True)
+    run.log_path.write_text("earlier")
+    supervisor.supervise(run, threading.Event())
+    assert (pipeline.status, run.log_path.read_text()) == ("failed", "earlier")

@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -101,6 +102,29 @@ def test_ctrl_c_stops_everything_and_the_queue_survives(tmp_path):
     with lab:
         assert lab.api(f"runs/{run['id']}")["status"] == "failed"
         lab.wait_for_status(waiting, "finished")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a process when its parent dies")
+def test_nothing_outlives_a_killed_up(tmp_path):
+    with Installation(tmp_path) as lab:
+        start_long_run(lab)
+        started = descendants(lab.process.pid)
+        lab.process.kill()
+        wait_until_gone(started)
+
+
+def test_the_wheel_serves_pages_and_does_a_run_outside_the_checkout(tmp_path, pytestconfig, monkeypatch):
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
+    subprocess.run(build, cwd=pytestconfig.rootpath, check=True)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "site/webapp/static/only-in-the-wheel.txt").write_text("found")
+    with Installation(tmp_path) as lab:
+        assert "New task" in lab.fetch(lab.link)
+        assert lab.fetch(f"{lab.url}/static/only-in-the-wheel.txt") == "found"
+        assert "customElements" in lab.fetch(f"{lab.url}/static/js/episode-viewer.js")
+        lab.wait_for_status(lab.api("runs", SHORT_RUN), "finished")
 
 
 def test_the_web_and_celery_processes_load_nothing_heavy():
