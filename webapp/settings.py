@@ -109,6 +109,7 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_POOL = "threads"  # a task only watches a child process, and must hear that its worker is stopping
 CELERY_WORKER_CONCURRENCY = 1  # one run uses every core
 CELERY_WORKER_DISABLE_PREFETCH = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # only ends a warning: tasks are acknowledged early
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 LOGGING = {

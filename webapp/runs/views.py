@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -53,11 +53,12 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     return render(request, "runs/run.html", {"run": run, "lineage": lineage, **_report([run])})
 
 
-def run_log(request: HttpRequest, run_id: int) -> FileResponse:
+def run_log(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
     if not run.log_path.exists():
         raise Http404
-    return FileResponse(run.log_path.open("rb"), content_type="text/plain; charset=utf-8")
+    # Not streamed: a log that grows meanwhile would outrun the length in the header.
+    return HttpResponse(run.log_path.read_bytes(), content_type="text/plain; charset=utf-8")
 
 
 @require_POST
