@@ -13,6 +13,7 @@ MISSING += $(call program,cc,build-essential) $(shell $(PYTHON) -c 'import impor
 	os.path.exists(sysconfig.get_path("include") + "/Python.h") or print("python3-dev"); \
 	importlib.util.find_spec("ensurepip") or print("python3-venv")')
 test: MISSING += $(if $(shell command -v chromium-browser || command -v google-chrome),,$(call program,chromium,chromium))
+test: MISSING += $(call program,ps,procps)
 
 .PHONY: run test lint format bench bench-learning lock system-packages
 
