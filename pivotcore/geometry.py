@@ -35,8 +35,8 @@ def to_box_frame(points_m: Floats, pose: Floats) -> Floats:
 def half_extents_m(size_m: Floats, angle_rad: Floats) -> Floats:
     """Half the y and z extent of a turned box of this length and height."""
     cos, sin = np.abs(np.cos(angle_rad)), np.abs(np.sin(angle_rad))
-    length_m, height_m = size_m[..., 0], size_m[..., 1]
-    return np.stack([cos * length_m + sin * height_m, sin * length_m + cos * height_m], axis=-1) / 2
+    along_m, up_m = size_m[..., 0] / 2, size_m[..., 1] / 2
+    return np.stack([cos * along_m + sin * up_m, sin * along_m + cos * up_m], axis=-1)
 
 
 def centre_at_barrier_m(size_m: Floats, angle_rad: Floats, has_wall: bool) -> Floats:

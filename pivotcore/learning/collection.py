@@ -2,37 +2,23 @@
 
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from pivotcore.geometry import limit_length
 from pivotcore.learning.policy import TeacherController
+from pivotcore.learning.recordings import Recording
 from pivotcore.learning.student import Student, StudentController, signals_of
 from pivotcore.simulation.drawn_camera import DrawnCamera
 from pivotcore.simulation.fast_plant import FastPlant
 from pivotcore.simulation.sensors import SimulatedSensors, true_privileged
-from pivotcore.specs.episode import Outcome
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import World, draw_world, widened
-from pivotcore.trials.interfaces import Command, Controller, Flags, Floats, Observation, PlantState, Rows, properties_of
+from pivotcore.trials.interfaces import Command, Controller, Flags, Observation, PlantState, Rows, properties_of
 from pivotcore.trials.loop import Trace, run_episodes
 
 NOISE_MEMORY = 0.8  # lasting pushes take the finger further off its path than white noise would
-LINGER_STEPS = 3  # past the stop, so that there are enough frames of a standing box
-
-
-@dataclass
-class Recording:
-    """One episode, with a row per step."""
-
-    packed_masks: bytes  # masks are mostly empty, and whole images would not fit in memory
-    signals: Floats
-    truth: Floats  # columns ESTIMATES
-    outcome: Outcome
-
-    def masks(self, shape: tuple[int, int]) -> np.typing.NDArray[np.uint8]:
-        return np.frombuffer(zlib.decompress(self.packed_masks), np.uint8).reshape(-1, *shape)
+LINGER_STEPS = 2  # past the stop, so that there are enough frames of a standing box
 
 
 class _BothSenses(SimulatedSensors):

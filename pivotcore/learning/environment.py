@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pivotcore.geometry import centre_at_barrier_m, lengths, rotate
+from pivotcore.geometry import centre_at_barrier_m, lengths, limit_length, rotate
 from pivotcore.learning.features import FEATURE_COUNT, TeacherInputs, scaled_properties, tip_from_far_end_m
 from pivotcore.learning.guide import Guide
 from pivotcore.learning.rewards import REWARD_FORMS, Transition
@@ -14,12 +14,14 @@ from pivotcore.simulation.sensors import SimulatedSensors, true_privileged
 from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import draw_world, widened
-from pivotcore.trials.interfaces import Flags, Floats, Plant, Rows
+from pivotcore.trials.interfaces import Flags, Floats, Plant, PlantState, Rows
 
 OBSERVATION_COUNT = FEATURE_COUNT + 18  # the actor's features, then the state without noise
 # Errors that last for an episode, as standard deviations.
 SIZE_ERROR_SHARE = 0.02
 ANGLE_ERROR_RAD = math.radians(1.5)
+# Following a plan: how far ahead to aim, then shares of the longest command.
+PLAN_LEAD_RAD, PLAN_PULL, PLAN_PRESS, PLAN_NOISE = 0.08, 0.6, 0.4, 0.15
 PROGRESS_M = 0.002  # less than this does not end a stall
 
 
@@ -41,6 +43,7 @@ class TrainingEnvironment:
         self._steps, self._stalled_steps, self._best_m, self._return, self._angle_error_rad = np.zeros((5, count))
         self._tool = np.zeros((count, 4))
         self._all = np.ones(count, dtype=bool)
+        self._state: PlantState
         self.finished_returns: list[float] = []
 
     def reset(self, rng: np.random.Generator) -> Floats:
@@ -59,7 +62,7 @@ class TrainingEnvironment:
             action_change=action_change,
             contacts=true_privileged(self._task, state.pose, properties).contacts,
             stopping=self._inputs.finished,
-            reference=self._guide and self._guide.reference(state.pose, properties),
+            reference=None if self._guide is None else self._guide.reference(state.pose, properties),
         )
         reward, terminated = REWARD_FORMS[self._config.reward_form](self._task, self._config, transition)
         self._return += reward
@@ -70,6 +73,20 @@ class TrainingEnvironment:
             self.finished_returns.extend(self._return[ended])
             observation[ended] = self._restart(np.flatnonzero(ended))
         return Step(observation, final_observation, reward, terminated, ended)
+
+    def warmup_action(self) -> Floats:
+        """Random actions, or the plans followed with noise, which shows the critic a lift before any reward does."""
+        if self._guide is None or not self._config.warmup_on_plans:
+            return self._rng.uniform(-1, 1, (self.count, 2))
+        state, properties = self._state, self._sensors.true_properties
+        ahead = state.pose.copy()
+        ahead[:, 2] += PLAN_LEAD_RAD * state.tip_touching
+        ahead[:, :2] = centre_at_barrier_m(properties[:, :2], ahead[:, 2], self._task.skill == "pivot-wall")
+        ahead[:, 0] += self._tip_and_gap_m()[1] * (self._task.barrier_height_m == 0)
+        reference = self._guide.reference(ahead, properties)
+        pull = limit_length((reference.fingertip_m - state.fingertip_m) / self._task.max_offset_m, PLAN_PULL)
+        press = rotate(np.array([-PLAN_PRESS, 0]), state.pose[:, 2]) + reference.force_n / self._task.limits.force_n
+        return self._inputs.action_for(self._rng.normal(pull + press, PLAN_NOISE))
 
     def _restart(self, rows: Rows) -> Floats:
         worlds = [draw_world(self._ranges, self._rng, trained_on=self._task) for _ in rows]

@@ -8,7 +8,7 @@ from pivotcore.specs.task import GOAL_ANGLE_RAD, TIP_RADIUS_M, Task
 from pivotcore.trials.interfaces import Flags, Floats, Observation, Privileged, Rows
 
 FEATURE_COUNT = 25
-STANDING_STEPS = 3  # the controller stops once it has seen the box stand for this long
+STANDING_STEPS = 5  # before the controller stops; with fewer, training would end before the box hits the wall
 TOUCH_N = 0.7  # above the force sensor's noise
 ANGLE_GAIN = 0.6  # of the filters on the noisy pose
 GAP_GAIN = 0.2
@@ -41,7 +41,7 @@ class TeacherInputs:
 
     @property
     def finished(self) -> Flags:
-        return self._standing_steps >= STANDING_STEPS
+        return np.asarray(self._standing_steps >= STANDING_STEPS)
 
     def features(self, observation: Observation, told: Privileged, rows: Rows | slice = slice(None)) -> Floats:
         """Advance the filters of these rows by one step, and return their features, each within about -2 to 2."""
@@ -92,5 +92,9 @@ class TeacherInputs:
         self.last_action = action.copy()
         return rotate(limit_length(action, 1.0), self._frame_rad()) * self._task.max_offset_m
 
+    def action_for(self, offset_share: Floats) -> Floats:
+        """The action that commands this y, z share of the longest offset."""
+        return rotate(limit_length(offset_share, 1.0), -self._frame_rad())
+
     def _frame_rad(self) -> Floats:
-        return self._angle_rad * (self._action_frame == "box")
+        return np.asarray(self._angle_rad * (self._action_frame == "box"))

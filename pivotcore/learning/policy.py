@@ -30,7 +30,7 @@ class Policy:
             values = values @ self.weights[f"weights.{layer}"] + self.weights[f"biases.{layer}"]
             if layer < LAYERS - 1:
                 np.maximum(values, 0, out=values)
-        return np.tanh(values[:, :ACTION_COUNT], dtype=float)
+        return np.asarray(np.tanh(values[:, :ACTION_COUNT]), dtype=float)
 
     def save(self, folder: Path) -> None:
         details = {"task": self.task.model_dump(mode="json"), "action_frame": self.action_frame}

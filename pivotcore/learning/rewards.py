@@ -21,13 +21,13 @@ GAIN_PER_RAD = 4.0
 GAIN_PER_RAD2 = 0.5
 FINISH_BONUS = 2.0
 FAULT_COST = 1.0
-PATH_COST_PER_M = 1.5
+PATH_COST_PER_M = 1.0
 DIRECTION_COST_PER_RAD = 0.01
 CONTACT_COST = 0.02
 ROUGHNESS_COST = 0.02
 SCRAPING_COST = 0.05
-FORCE_COST = 1.0  # at the limit. A cost on every newton would teach the finger never to touch
-FREE_FORCE_SHARE = 0.6
+FORCE_COST = 0.7  # at the limit. A cost on every newton would teach the finger never to touch
+FREE_FORCE_SHARE = 0.35
 AUDIBLE_FORCE_N = 0.5  # a planned force this small has no direction that a sensor could follow
 
 

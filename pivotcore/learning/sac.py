@@ -9,7 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pivotcore.learning.torch_state import best_device, fastest_type, load_optimiser, optimiser_arrays
+from pivotcore.learning.torch_state import (
+    best_device,
+    fastest_type,
+    load_module,
+    load_optimiser,
+    module_arrays,
+    optimiser_arrays,
+)
 from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.tensor_files import Arrays
 from pivotcore.trials.interfaces import Floats
@@ -48,7 +55,8 @@ class Sac(nn.Module):
         self.device = best_device()
         self.to(self.device)
         self._actor_parameters = [*self.actor.parameters(), self.log_temperature]
-        self._critic_parameters, self._target_parameters = [*self.critics.parameters()], [*self.targets.parameters()]
+        self._critic_parameters: list[Tensor] = [*self.critics.parameters()]
+        self._target_parameters: list[Tensor] = [*self.targets.parameters()]
         self._optimisers = {
             "actor_adam": torch.optim.Adam(self._actor_parameters, config.actor_learning_rate, fused=True),
             "critic_adam": torch.optim.Adam(self._critic_parameters, config.critic_learning_rate, fused=True),
@@ -81,17 +89,17 @@ class Sac(nn.Module):
         return float(critic_loss.detach())
 
     def actor_weights(self) -> Arrays:
-        return {name: value[0].cpu().numpy().copy() for name, value in self.actor.state_dict().items()}
+        return {name: value[0].copy() for name, value in module_arrays(self.actor).items()}
 
     def arrays(self) -> Arrays:
         """Everything that `restore` needs."""
-        arrays = {name: value.cpu().numpy() for name, value in self.state_dict().items()}
+        arrays = module_arrays(self)
         for name, optimiser in self._optimisers.items():
             arrays |= optimiser_arrays(optimiser, name)
         return arrays | {"updates": np.array(self.updates)}
 
     def restore(self, arrays: Arrays) -> None:
-        self.load_state_dict({name: torch.from_numpy(arrays[name]) for name in self.state_dict()})
+        load_module(self, arrays)
         for name, optimiser in self._optimisers.items():
             load_optimiser(optimiser, arrays, name)
         self.updates = int(arrays["updates"])
@@ -103,7 +111,7 @@ class Sac(nn.Module):
         temperature_loss = self.log_temperature * (self._actions - log_density.detach().mean())
         self._descend("actor_adam", actor_loss + temperature_loss, self._actor_parameters)
 
-    def _descend(self, optimiser: str, loss: Tensor, parameters: list[nn.Parameter]) -> None:
+    def _descend(self, optimiser: str, loss: Tensor, parameters: Sequence[Tensor]) -> None:
         for parameter, gradient in zip(parameters, torch.autograd.grad(loss, parameters), strict=True):
             parameter.grad = gradient
         self._optimisers[optimiser].step()

@@ -9,6 +9,7 @@ import torch
 
 from pivotcore.learning.estimator import ESTIMATES, Estimator, running_history
 from pivotcore.learning.policy import Policy, TeacherController
+from pivotcore.learning.torch_state import load_module, module_arrays
 from pivotcore.perception.views import View
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.tensor_files import load_arrays, save_arrays
@@ -28,7 +29,7 @@ class Student:
     estimator: Estimator
 
     def save(self, folder: Path) -> None:
-        weights = {name: value.cpu().numpy() for name, value in self.estimator.state_dict().items()}
+        weights = module_arrays(self.estimator)
         save_arrays(folder / ESTIMATOR_FILE, weights, {"config": self.config.model_dump(), "view": asdict(self.view)})
         self.policy.save(folder)
 
@@ -37,7 +38,7 @@ class Student:
         weights, details = load_arrays(folder / ESTIMATOR_FILE)
         config = StudentConfig.parse(details["config"])
         estimator = Estimator(config)
-        estimator.load_state_dict({name: torch.from_numpy(value) for name, value in weights.items()})
+        load_module(estimator, weights)
         return cls(Policy.load(folder), config, View(**details["view"]), estimator)
 
 

@@ -3,25 +3,38 @@ episodes (DAgger; Ross et al., 2011)."""
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from pivotcore.learning.collection import Recording, collect
+from pivotcore.learning.collection import collect
 from pivotcore.learning.estimator import ESTIMATES, Estimator, recorded_history
 from pivotcore.learning.policy import Policy
+from pivotcore.learning.recordings import Recording, in_batches, pack, unpack
 from pivotcore.learning.student import Student
-from pivotcore.learning.torch_state import best_device, fastest_type
+from pivotcore.learning.torch_state import (
+    best_device,
+    fastest_type,
+    load_module,
+    load_optimiser,
+    module_arrays,
+    optimiser_arrays,
+)
 from pivotcore.perception.views import View
 from pivotcore.runtime import core_count, learner_threads, random_stream
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.job import Job
+from pivotcore.specs.stored import CHECKPOINT_FILE
+from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 from pivotcore.trials.summary import summarise
 
 VALIDATION_SHARE = 0.05
+COLLECTING_PASSES = 10  # collecting episodes takes about as long as this many passes over them
 MOST_PIXELS_AT_ONCE = 10**5  # per step of a batch of episodes, which is held uncompressed until it ends
 # The policy steers by the angle and the length, and stops by `standing`. Every other estimate has a weight of 1.
 LOSS_WEIGHTS = {"angle_rad": 30.0, "y_m": 10.0, "z_m": 3.0, "length_m": 2.0, "standing": 2.0}
@@ -46,32 +59,55 @@ class StudentTraining:
         self._updates = 0
 
     def train(self) -> dict[str, Any]:
-        config = self._config
-        # A round's epochs cost more as the episodes add up; collecting costs about as much as six passes.
-        work = [[6] + [number + 1] * config.epochs for number in range(config.rounds)]
-        done = iter(np.cumsum(work).tolist())
-        total = int(np.sum(work)) + 1
-        for number in range(config.rounds):
-            recordings = self._collect(config.episodes, f"round {number}", "student" if number else "teacher", True)
-            held_out = math.ceil(VALIDATION_SHARE * len(recordings))
-            self._validation += recordings[:held_out]
-            self._training += recordings[held_out:]
-            if number == 0:
-                self._fit_scales()
+        """Train from the start, or from the checkpoint in the run's folder."""
+        config, checkpoint = self._config, self._job.folder / CHECKPOINT_FILE
+        # A round's epochs cost more as the episodes add up.
+        work = np.cumsum([[COLLECTING_PASSES] + [number + 1] * config.epochs for number in range(config.rounds)])
+        first_part = self._restore(*load_arrays(checkpoint)) if checkpoint.exists() else 0
+        saved_s = time.perf_counter()
+        for part in range(first_part, len(work)):
+            number, epoch = divmod(part, 1 + config.epochs)
+            if epoch == 0:
+                self._add_episodes(number)
             else:
-                self._report_success(recordings, "with pushes added")
-            self._job.reporter.progress(next(done), total)
-            for epoch in range(config.epochs):
-                self._train_epoch(number, epoch)
-                self._job.reporter.progress(next(done), total)
+                self._train_epoch(number, epoch - 1)
+            if time.perf_counter() - saved_s >= config.checkpoint_every_s:
+                self._save(checkpoint, part + 1)
+                saved_s = time.perf_counter()
+            self._job.reporter.progress(int(work[part]), int(work[-1]) + 1)
         unseen = self._collect(config.check_episodes, "check", "student", False)
-        self._job.reporter.progress(total, total)
+        self._job.reporter.progress(int(work[-1]) + 1, int(work[-1]) + 1)
         return {
             "episodes": config.episodes * config.rounds,
             "frames": sum(len(recording.truth) for recording in self._training),
             "clean_success": self._report_success(unseen, "in unseen worlds"),
             "errors": self._errors(unseen),
         }
+
+    def _add_episodes(self, number: int) -> None:
+        recordings = self._collect(self._config.episodes, f"round {number}", "student" if number else "teacher", True)
+        held_out = math.ceil(VALIDATION_SHARE * len(recordings))
+        self._validation += recordings[:held_out]
+        self._training += recordings[held_out:]
+        if number == 0:
+            self._fit_scales()
+        else:
+            self._report_success(recordings, "with pushes added")
+
+    def _save(self, path: Path, parts_done: int) -> None:
+        arrays = module_arrays(self._estimator) | optimiser_arrays(self._optimiser, "adam")
+        arrays |= pack(self._training, "training") | pack(self._validation, "validation")
+        schedule = {"plateau": self._plateau.state_dict(), "rate": self._optimiser.param_groups[0]["lr"]}
+        save_arrays(path, arrays, {"parts_done": parts_done, "updates": self._updates, **schedule})
+
+    def _restore(self, arrays: Arrays, details: dict[str, Any]) -> int:
+        load_module(self._estimator, arrays)
+        load_optimiser(self._optimiser, arrays, "adam")
+        self._training, self._validation = unpack(arrays, "training"), unpack(arrays, "validation")
+        self._plateau.load_state_dict(details["plateau"])
+        self._optimiser.param_groups[0]["lr"], self._updates = details["rate"], details["updates"]
+        logger.info("Resuming from update %d", self._updates)
+        return int(details["parts_done"])
 
     def _collect(self, count: int, purpose: str, driver: str, disturbed: bool) -> list[Recording]:
         at_once = max(1, MOST_PIXELS_AT_ONCE // math.prod(self.student.view.input_shape))
@@ -101,7 +137,7 @@ class StudentTraining:
         config = self._config
         torch.set_num_threads(learner_threads())
         order = random_stream(config.seed, "student order", number, epoch).permutation(len(self._training))
-        batches = list(_batches([self._training[index] for index in order], config.batch_size))
+        batches = list(in_batches([self._training[index] for index in order], config.batch_size))
         losses = []
         for index, batch in enumerate(batches):
             if config.schedule == "cosine":
@@ -140,7 +176,9 @@ class StudentTraining:
 
     @torch.no_grad()
     def _mean_squared_errors(self, recordings: Sequence[Recording]) -> torch.Tensor:
-        return torch.cat([self._squared_errors(part) for part in _batches(recordings, self._config.batch_size)]).mean(0)
+        return torch.cat([self._squared_errors(part) for part in in_batches(recordings, self._config.batch_size)]).mean(
+            0
+        )
 
     def _errors(self, recordings: Sequence[Recording]) -> dict[str, dict[str, float]]:
         """Root mean square errors in each estimate's own unit, beside those of always guessing the training mean."""
@@ -153,22 +191,9 @@ class StudentTraining:
         }
 
     def _report_success(self, recordings: Sequence[Recording], how: str) -> float:
-        figures = summarise([recording.outcome for recording in recordings])
+        figures = summarise([recording.outcome for recording in recordings if recording.outcome])
         logger.info(
             "Student %s: %d of %d clean %s", how, figures["clean_count"], len(recordings), figures["causes"] or ""
         )
         self._job.reporter.metrics(self._updates, {"clean_success": figures["clean_success"]})
         return float(figures["clean_success"])
-
-
-def _batches(recordings: Sequence[Recording], frames: int) -> Iterator[list[Recording]]:
-    """Whole episodes, so that each frame is encoded once for all the histories that hold it."""
-    batch, count = [], 0
-    for recording in recordings:
-        batch.append(recording)
-        count += len(recording.truth)
-        if count >= frames:
-            yield batch
-            batch, count = [], 0
-    if batch:
-        yield batch

@@ -89,9 +89,7 @@ class TeacherTraining:
         owed_updates, losses = 0.0, {}
         while progress.steps < last_step:
             learning = progress.steps >= config.warmup_steps and len(self._buffer) > 0
-            action = (
-                self._sac.explore(observation) if learning else rng.uniform(-1, 1, (len(observation), ACTION_COUNT))
-            )
+            action = self._sac.explore(observation) if learning else environment.warmup_action()
             stepping = self._threads.submit(environment.step, action)
             owed_updates += learning * config.updates_per_step * environment.count
             while updates := min(int(owed_updates), MOST_BATCHES_AT_ONCE):

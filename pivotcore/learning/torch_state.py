@@ -1,4 +1,4 @@
-"""The device and number type to train with, and optimisers' state as plain arrays."""
+"""The device and number type to train with, and the state of networks and optimisers as plain arrays."""
 
 from collections import defaultdict
 
@@ -15,6 +15,14 @@ def fastest_type() -> torch.dtype:
     """bfloat16 halves the time of an update where the CPU has instructions for it, and is far slower where not."""
     native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native and best_device().type == "cpu" else torch.float32
+
+
+def module_arrays(module: torch.nn.Module) -> Arrays:
+    return {name: value.cpu().numpy() for name, value in module.state_dict().items()}
+
+
+def load_module(module: torch.nn.Module, arrays: Arrays) -> None:
+    module.load_state_dict({name: torch.from_numpy(arrays[name]) for name in module.state_dict()})
 
 
 def optimiser_arrays(optimiser: torch.optim.Optimizer, prefix: str) -> Arrays:

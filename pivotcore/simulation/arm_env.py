@@ -114,10 +114,10 @@ class PivotEnv(ManipulationEnv):  # type: ignore[misc]
     def _set_spring(self) -> None:
         """The OSC's gains are accelerations, so a stiffness in N/m is divided by the arm's apparent mass."""
         jacobian = self._osc.J_pos[1:]
-        inverse_masses, axes = np.linalg.eigh(jacobian @ np.linalg.solve(self._osc.mass_matrix, jacobian.T))
-        squared_rates = self._world.stiffness_n_per_m * inverse_masses
-        self._spring_per_s2 = axes * squared_rates @ axes.T
-        self._damper_per_s = axes * 2 * np.sqrt(squared_rates) @ axes.T
+        inverse_mass_per_kg = jacobian @ np.linalg.solve(self._osc.mass_matrix, jacobian.T)
+        stiffness_n_per_m, masses_kg = self._world.stiffness_n_per_m, 1 / np.linalg.eigvalsh(inverse_mass_per_kg)
+        self._spring_per_s2 = stiffness_n_per_m * inverse_mass_per_kg
+        self._damper_per_s = scene.damping_n_s_per_m(stiffness_n_per_m, masses_kg) * inverse_mass_per_kg
 
     def _goal_m(self) -> Floats:
         if self._world.osc_kp_per_s2 is not None:

@@ -49,7 +49,7 @@ class Bench:
             from pivotcore.simulation.rendered_camera import RenderedCamera
 
             self._arm = ArmPlant(task, 1, trained_on)
-            self._arm_camera = self._view and RenderedCamera(task.camera, self._view, self._arm)
+            self._arm_camera = None if self._view is None else RenderedCamera(task.camera, self._view, self._arm)
 
     def run(self, numbers: Sequence[int]) -> list[Trace]:
         """The arm plant takes one number at a time."""
@@ -59,5 +59,5 @@ class Bench:
         if self._config.plant == "arm":
             sensors = SimulatedSensors(task, 1, rng, self._arm_camera, self._assumed)
             return run_episodes(task, worlds, self._arm, sensors, self._controller)
-        camera = self._view and DrawnCamera(task.camera, self._view, len(worlds), rng)
+        camera = None if self._view is None else DrawnCamera(task.camera, self._view, len(worlds), rng)
         return fast_episodes(task, worlds, self._controller, rng, camera, self._assumed)

@@ -28,7 +28,7 @@ def _model_xml(task: Task) -> str:
     return f"""
     <mujoco>
       <option timestep="{TIMESTEP_S}" cone="elliptic" impratio="20" tolerance="1e-6">
-        <flag midphase="disable" eulerdamp="disable" island="disable"/>
+        <flag midphase="disable" island="disable"/>
       </option>
       <size memory="256K"/>
       <worldbody>
@@ -96,12 +96,15 @@ class FastPlant:
 
 
 def _set_spring(model: mujoco.MjModel, world: World) -> None:
-    """A critically damped spring on each of the finger's mass axes."""
     masses_kg = np.array(world.apparent_masses_kg)
-    stiffness_n_per_m = world.stiffness_n_per_m if world.osc_kp_per_s2 is None else world.osc_kp_per_s2 * masses_kg
+    if world.osc_kp_per_s2 is None:
+        stiffness_n_per_m = np.full(2, world.stiffness_n_per_m)
+        model.dof_damping[FINGER_JOINTS] = scene.damping_n_s_per_m(world.stiffness_n_per_m, masses_kg)
+    else:
+        stiffness_n_per_m = world.osc_kp_per_s2 * masses_kg
+        model.dof_damping[FINGER_JOINTS] = 2 * math.sqrt(world.osc_kp_per_s2) * masses_kg
     cos, sin = math.cos(world.mass_axes_rad), math.sin(world.mass_axes_rad)
     model.jnt_axis[FINGER_JOINTS] = (0, cos, sin), (0, -sin, cos)
     model.dof_armature[FINGER_JOINTS] = masses_kg - scene.FINGER_MASS_KG
-    model.dof_damping[FINGER_JOINTS] = 2 * np.sqrt(stiffness_n_per_m * masses_kg)
     model.actuator_gainprm[:, 0] = stiffness_n_per_m
     model.actuator_biasprm[:, 1] = -stiffness_n_per_m

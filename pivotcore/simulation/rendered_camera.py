@@ -28,7 +28,9 @@ class RenderedCamera:
         model.vis.quality.offsamples = model.vis.quality.shadowsize = 0  # blending would mix the geoms' numbers
         self._renderer = mujoco.Renderer(model, IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX)
         weakref.finalize(self, self._renderer.close)  # left to the end of the interpreter, closing fails noisily
-        self._renderer.enable_segmentation_rendering()
+        # Geoms are painted with their numbers. The renderer's own decoding of all of them would double the time.
+        flags = self._renderer.scene.flags
+        flags[mujoco.mjtRndFlag.mjRND_SEGMENT] = flags[mujoco.mjtRndFlag.mjRND_IDCOLOR] = True
         self._options = mujoco.MjvOption()
         self._options.geomgroup[1:] = self._options.sitegroup[:] = 0  # the arm's collision shapes draw far quicker
 
@@ -38,7 +40,9 @@ class RenderedCamera:
     def image_mask(self) -> Masks:
         mujoco.mj_camlight(self._renderer.model, self._data)
         self._renderer.update_scene(self._data, "cell", self._options)
-        return np.asarray((self._renderer.render()[..., 0] == self._box_geom) * np.uint8(255))
+        scene = self._renderer.scene
+        colour = next(geom.segid + 1 for geom in scene.geoms[: scene.ngeom] if geom.objid == self._box_geom)
+        return np.asarray((self._renderer.render()[..., 0] == colour) * np.uint8(255))
 
     def look(self, state: PlantState, active: Flags) -> Sight:
         canvas = self._view.canvas_of(self.image_mask(), self._camera)

@@ -1,5 +1,7 @@
 """The table, wall or lip, box and finger in MuJoCo, shared by both plants."""
 
+import math
+
 import mujoco
 import numpy as np
 
@@ -19,6 +21,12 @@ CONTACT = 'solref="0.01 1" solimp="0.95 0.95 0.001"'
 
 # The first columns of `sensordata`.
 TIP_CONTACTS, TIP_ON_BOX, ROBOT_CONTACTS, FORCE = 0, 1, 2, slice(3, 6)
+
+
+def damping_n_s_per_m(stiffness_n_per_m: float, apparent_masses_kg: Floats) -> float:
+    """Critical for the mean mass, and the same in every direction. Damping each axis critically would couple y and z,
+    so that lifting the box would also squeeze it."""
+    return 2 * math.sqrt(stiffness_n_per_m * apparent_masses_kg.mean())
 
 
 def surroundings_xml(task: Task, box_joints: str) -> str:

@@ -41,6 +41,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "teacher.updates_per_step": 1.0,
         "teacher.actor_every": 1,
         "teacher.warmup_steps": 50_000,
+        "teacher.warmup_on_plans": False,
         "teacher.batch_size": 4096,
         "teacher.hidden_units": 128,
         "teacher.actor_learning_rate": 1e-4,

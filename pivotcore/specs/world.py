@@ -85,6 +85,9 @@ def draw_world(task: Task, rng: Uniform, trained_on: Task | None = None) -> Worl
     length_m = draw((max(shortest_m, min(longest_m, lowest_m / ratio)), longest_m))
     height_m = draw((lowest_m, max(lowest_m, min(highest_m, length_m * ratio))))
     own_friction = 0.0 if friction.object is None else draw(friction.object)
+    # An arm is several times heavier one way than the other, so one mass comes from each end of the range.
+    lightest_kg, heaviest_kg = ends(robot.apparent_mass_kg)
+    middle_kg = math.sqrt(lightest_kg * heaviest_kg)
     spread_m = (-START_SPREAD_M, START_SPREAD_M)
     return World(
         length_m=length_m,
@@ -99,7 +102,7 @@ def draw_world(task: Task, rng: Uniform, trained_on: Task | None = None) -> Worl
         start_z_m=START_HEIGHT_M + draw(spread_m),
         stiffness_n_per_m=draw(robot.stiffness_n_per_m),
         osc_kp_per_s2=None if robot.osc_kp_per_s2 is None else draw(robot.osc_kp_per_s2),
-        apparent_masses_kg=(draw(robot.apparent_mass_kg), draw(robot.apparent_mass_kg)),
-        mass_axes_rad=draw((-math.pi / 4, math.pi / 4)),
+        apparent_masses_kg=(draw((lightest_kg, middle_kg)), draw((middle_kg, heaviest_kg))),
+        mass_axes_rad=draw((-math.pi / 2, math.pi / 2)),
         delay_s=draw(robot.delay_s),
     )

@@ -30,3 +30,4 @@ class StudentConfig(RunConfig):
     mask_shift: StrictFloat = Field(0.02, ge=0, le=0.2, description="Largest shift of a corrupted mask, of its size")
     intact_share: StrictFloat = Field(0.15, ge=0, le=1, description="Of episodes whose masks are not corrupted")
     check_episodes: StrictInt = Field(100, ge=1, le=1000, description="Unseen episodes in the final check")
+    checkpoint_every_s: StrictFloat = Field(60.0, ge=0, description="Least time between saves to resume from")

@@ -11,7 +11,7 @@ ActionFrame = Literal["box", "world"]
 
 
 class TeacherConfig(RunConfig):
-    steps: StrictInt = Field(200_000, ge=0, le=100_000_000, description="Environment steps on the fast plant")
+    steps: StrictInt = Field(300_000, ge=0, le=100_000_000, description="Environment steps on the fast plant")
     arm_steps: StrictInt = Field(0, ge=0, le=10_000_000, description="Further steps on the arm plant, which is slow")
     reward: Literal["vanilla", "kinematics", "dynamics"] = Field("dynamics", description="What the plans contribute")
     reward_form: Literal["corrected", "printed"] = Field(
@@ -27,14 +27,15 @@ class TeacherConfig(RunConfig):
     environments: StrictInt = Field(64, ge=1, le=4096, description="Episodes side by side; at most 4 on the arm")
     updates_per_step: StrictFloat = Field(0.0625, gt=0, le=20, description="Critic updates per environment step")
     actor_every: StrictInt = Field(2, ge=1, le=100, description="Critic updates per actor update")
-    warmup_steps: StrictInt = Field(2000, ge=0, le=10_000_000, description="Random actions before learning starts")
+    warmup_steps: StrictInt = Field(4000, ge=0, le=10_000_000, description="Steps before learning starts")
+    warmup_on_plans: StrictBool = Field(True, description="Warm up by following the plans; never with vanilla")
     batch_size: StrictInt = Field(256, ge=8, le=65_536, description="Transitions per update")
     hidden_units: StrictInt = Field(128, ge=8, le=2048, description="In each of two layers")
     actor_learning_rate: StrictFloat = Field(1e-3, gt=0, le=0.1, description="Adam's step size")
     critic_learning_rate: StrictFloat = Field(1e-3, gt=0, le=0.1, description="Adam's step size")
     target_rate: StrictFloat = Field(0.02, gt=0, le=1, description="How fast the target critic follows")
     initial_temperature: StrictFloat = Field(0.02, gt=0, le=10, description="SAC's entropy weight, then tuned")
-    discount: StrictFloat = Field(0.97, gt=0, lt=1, description="Per control step")
+    discount: StrictFloat = Field(0.98, gt=0, lt=1, description="Per control step")
     return_steps: StrictInt = Field(3, ge=1, le=20, description="Rewards summed before the critic takes over")
     buffer_size: StrictInt = Field(300_000, ge=5000, le=10_000_000, description="Transitions kept for replay")
 
