@@ -47,6 +47,7 @@ logger = logging.getLogger(__name__)
 class StudentTraining:
     def __init__(self, job: Job[StudentConfig], policy: Policy) -> None:
         self._job, self._config, self._device = job, job.config, best_device()
+        torch.set_num_threads(learner_threads())
         torch.manual_seed(job.config.seed)
         self._estimator = Estimator(job.config).to(self._device)
         self.student = Student(policy, job.config, View.for_task(job.config.view, policy.task), self._estimator)
@@ -57,6 +58,7 @@ class StudentTraining:
         self._training: list[Recording] = []
         self._validation: list[Recording] = []
         self._updates = 0
+        self._threads = ThreadPoolExecutor(core_count())  # MuJoCo, OpenCV and torch release the interpreter's lock
 
     def train(self) -> dict[str, Any]:
         """Train from the start, or from the checkpoint in the run's folder."""
@@ -117,9 +119,7 @@ class StudentTraining:
             rng = random_stream(self._config.seed, f"student {purpose}", batch[0])
             return collect(self.student, len(batch), rng, driver, disturbed)
 
-        torch.set_num_threads(1)
-        with ThreadPoolExecutor(core_count()) as threads:  # MuJoCo and OpenCV release the interpreter's lock
-            return [recording for batch in threads.map(collect_batch, batches) for recording in batch]
+        return [recording for batch in self._threads.map(collect_batch, batches) for recording in batch]
 
     def _fit_scales(self) -> None:
         estimator = self._estimator
@@ -135,7 +135,6 @@ class StudentTraining:
 
     def _train_epoch(self, number: int, epoch: int) -> None:
         config = self._config
-        torch.set_num_threads(learner_threads())
         order = random_stream(config.seed, "student order", number, epoch).permutation(len(self._training))
         batches = list(in_batches([self._training[index] for index in order], config.batch_size))
         losses = []
@@ -144,18 +143,30 @@ class StudentTraining:
                 done = (epoch + index / len(batches)) / config.epochs
                 rate = config.learning_rate * min(1, 0.05 + done / 0.03) * (1 + math.cos(math.pi * done)) / 2
                 self._optimiser.param_groups[0]["lr"] = rate
-            loss = self._squared_errors(batch).mean(0) @ self._loss_weights
-            self._optimiser.zero_grad()
-            torch.autograd.backward(loss)
-            torch.nn.utils.clip_grad_norm_(self._estimator.parameters(), 1.0, foreach=True)
-            self._optimiser.step()
-            losses.append(loss.item())
+            losses.append(self._update(batch))
         self._updates += len(batches)
         validation_loss = float(self._mean_squared_errors(self._validation) @ self._loss_weights)
         if config.schedule == "plateau":
             self._plateau.step(validation_loss)
         curves = {"training_loss": float(np.mean(losses)), "validation_loss": validation_loss}
         self._job.reporter.metrics(self._updates, curves)
+
+    def _update(self, batch: list[Recording]) -> float:
+        """Each half of the batch has a thread of its own, which fills the cores that `learner_threads` leaves."""
+        parameters, frames = list(self._estimator.parameters()), sum(len(recording.truth) for recording in batch)
+
+        def gradients(half: list[Recording]) -> list[torch.Tensor]:
+            loss = self._squared_errors(half).sum(0) @ self._loss_weights / frames
+            return [loss.detach(), *torch.autograd.grad(loss, parameters)]
+
+        first, *others = self._threads.map(gradients, [half for half in (batch[::2], batch[1::2]) if half])
+        for other in others:
+            torch._foreach_add_(first, other)
+        for parameter, gradient in zip(parameters, first[1:], strict=True):
+            parameter.grad = gradient.contiguous()
+        torch.nn.utils.clip_grad_norm_(parameters, 1.0, foreach=True)
+        self._optimiser.step()
+        return float(first[0])
 
     def _squared_errors(self, batch: Sequence[Recording]) -> torch.Tensor:
         """Of each frame and estimate, in units of that estimate's spread."""

@@ -46,7 +46,8 @@ def test_the_arm_hides_part_of_the_box():
     from_behind_the_arm = Camera(position_m=(0.25, 0.9, 0.55), look_at_m=(0.0, 0.1, 0.03))
     camera = RenderedCamera(from_behind_the_arm, View("camera"), plant)
     hidden = camera.image_mask()
-    plant.envs[0].mj_data.geom_xpos[plant.envs[0].mj_model.geom("shaft").id, 2] += 5
+    model, data = plant.envs[0].mj_model, plant.envs[0].mj_data
+    data.geom_xpos[model.body_rootid[model.geom_bodyid] == model.body("robot0_base").id, 2] += 5
     assert 0 < hidden.sum() < camera.image_mask().sum()
 
 

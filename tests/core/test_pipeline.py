@@ -19,8 +19,9 @@ def test_a_short_pipeline_pivots_the_box_on_the_arm(trained):
     stages = json.loads((trained / "report.json").read_text())["stages"]
     assert stages["teacher"]["clean_success"] >= 0.7
     assert stages["evaluation"]["plant"] == "arm"
-    assert stages["evaluation"]["clean_count"] >= 3
-    assert stages["evaluation"]["teacher"]["clean_count"] >= 2
+    assert stages["student"]["clean_success"] >= 0.6
+    assert stages["evaluation"]["success"] >= 0.6
+    assert stages["evaluation"]["teacher"]["success"] >= 0.6
     angle = stages["student"]["errors"]["angle_rad"]
     assert angle["error"] < angle["guessing_mean"] / 5
 

@@ -13,7 +13,7 @@ class StudentConfig(RunConfig):
     episodes: StrictInt = Field(600, ge=4, le=100_000, description="Episodes collected in each round")
     rounds: StrictInt = Field(3, ge=1, le=50, description="The teacher drives the first, and the student the others")
     epochs: StrictInt = Field(8, ge=1, le=1000, description="Passes over all episodes so far, in each round")
-    batch_size: StrictInt = Field(512, ge=16, le=65_536, description="Frames per update, in whole episodes")
+    batch_size: StrictInt = Field(600, ge=16, le=65_536, description="Frames per update, in whole episodes")
     learning_rate: StrictFloat = Field(2e-3, gt=0, le=0.1, description="Adam's largest step size")
     schedule: Literal["cosine", "plateau"] = Field("cosine", description="How the step size falls")
     view: ViewName = Field(
