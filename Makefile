@@ -13,9 +13,9 @@ MISSING += $(call program,cc,build-essential) $(shell $(PYTHON) -c 'import impor
 	os.path.exists(sysconfig.get_path("include") + "/Python.h") or print("python3-dev"); \
 	importlib.util.find_spec("ensurepip") or print("python3-venv")')
 test: MISSING += $(if $(shell command -v chromium-browser || command -v google-chrome),,$(call program,chromium,chromium))
-test: MISSING += $(call program,ps,procps)
+test: MISSING += $(call program,ps,procps) $(call program,pg_virtualenv,postgresql) $(call library,libusb-1.0.so,libusb-1.0-0)
 
-.PHONY: run test lint format bench bench-learning lock system-packages
+.PHONY: run test lint format bench bench-learning bench-success lock system-packages
 
 run: $(INSTALLED)
 	@exec $(BIN)/pivotlab up $(ARGS)
@@ -40,6 +40,9 @@ bench: $(INSTALLED)
 bench-learning: $(INSTALLED)
 	$(BIN)/pip install --constraint requirements.lock --editable '.[bench]'
 	$(BIN)/python -m benchmarks.learning
+
+bench-success: $(INSTALLED)
+	$(BIN)/python -m benchmarks.success
 
 # Resolves in an environment of its own, so that nothing installed by hand gets in.
 lock:

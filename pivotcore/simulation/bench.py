@@ -18,7 +18,7 @@ from pivotcore.trials.loop import Trace, run_episodes
 
 
 def load_controller(
-    name: ControllerName, trained_on: Task, inputs: Mapping[str, Path]
+    name: ControllerName, trained_on: Task, inputs: Mapping[str, Path], deadline_s: float | None = None
 ) -> tuple[Controller, View | None]:
     """The controller, and the view it needs if it uses a camera. torch and the solvers load only when needed."""
     if name == "teacher":
@@ -26,7 +26,7 @@ def load_controller(
     if name == "mpc":
         from pivotcore.planning.mpc import MpcController
 
-        return MpcController(trained_on), None
+        return MpcController(trained_on, deadline_s), None
     import torch
 
     from pivotcore.learning.student import Student, StudentController

@@ -14,6 +14,12 @@ from pivotcore.specs.world import World
 from pivotcore.trials.interfaces import Flags, Masks, PlantState, Rows, Sight
 
 
+def place_camera(model: mujoco.MjModel, camera: Camera) -> None:
+    lens = model.camera("cell")
+    lens.pos, lens.fovy = camera.position_m, camera.vertical_fov_deg
+    mujoco.mju_mat2Quat(lens.quat, (camera_axes(camera).T * (1, -1, -1)).ravel())  # MuJoCo looks along -z, y up
+
+
 class RenderedCamera:
     """Serves a plant of one row, as each renderer holds an OpenGL context."""
 
@@ -22,9 +28,7 @@ class RenderedCamera:
         self._camera, self._view, self._data = camera, view, env.mj_data
         model = env.mj_model
         self._box_geom = model.geom("box").id
-        lens = model.camera("cell")
-        lens.pos, lens.fovy = camera.position_m, camera.vertical_fov_deg
-        mujoco.mju_mat2Quat(lens.quat, (camera_axes(camera).T * (1, -1, -1)).ravel())  # MuJoCo looks along -z, y up
+        place_camera(model, camera)
         model.vis.quality.offsamples = model.vis.quality.shadowsize = 0  # blending would mix the geoms' numbers
         self._renderer = mujoco.Renderer(model, IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX)
         weakref.finalize(self, self._renderer.close)  # left to the end of the interpreter, closing fails noisily

@@ -32,10 +32,10 @@ class SimulatedCamera(Protocol):
     def look(self, state: PlantState, active: Flags) -> Sight: ...
 
 
-def true_privileged(task: Task, pose: Floats, properties: Floats) -> Privileged:
+def true_privileged(task: Task, pose: Floats, properties: Floats, touching_m: float = TOUCHING_M) -> Privileged:
     clearance_m = pose[:, :2] - centre_at_barrier_m(properties[:, :2], pose[:, 2], task.skill == "pivot-wall")
-    on_table = clearance_m[:, 1] < TOUCHING_M
-    at_barrier = (np.abs(clearance_m[:, 0]) < TOUCHING_M) & (task.barrier_height_m > 0)
+    on_table = clearance_m[:, 1] < touching_m
+    at_barrier = (np.abs(clearance_m[:, 0]) < touching_m) & (task.barrier_height_m > 0)
     standing = on_table & (np.abs(pose[:, 2] - GOAL_ANGLE_RAD) < STANDING_RAD)
     return Privileged(pose, properties, np.column_stack([on_table, at_barrier, standing]).astype(float))
 

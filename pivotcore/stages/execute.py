@@ -1,6 +1,7 @@
 """Run one job of any kind. The command line and the workers both come through here."""
 
 import time
+from collections.abc import Callable
 from importlib import import_module
 from importlib.metadata import version
 from typing import Any
@@ -12,8 +13,8 @@ from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord
 RECORDED_PACKAGES = ("pivotlab", "torch", "numpy", "mujoco", "robosuite", "pyomo", "highspy", "casadi")
 
 
-def execute(kind: str, job: Job[RunConfig]) -> dict[str, Any]:
-    """Run the stage, keep `run.json` in its folder, and return its summary."""
+def execute(kind: str, job: Job[RunConfig], stage: Callable[[], dict[str, Any]] | None = None) -> dict[str, Any]:
+    """Run the stage, keep `run.json` in its folder, and return its summary. A trial brings its own `stage`."""
     started_s = time.perf_counter()
     job.folder.mkdir(parents=True, exist_ok=True)
     record = RunRecord(
@@ -23,7 +24,7 @@ def execute(kind: str, job: Job[RunConfig]) -> dict[str, Any]:
         versions={package: version(package) for package in RECORDED_PACKAGES},
     )
     record.write(job.folder / "run.json")
-    summary = import_module(f"pivotcore.stages.{kind}").run(job)
+    summary = stage() if stage else import_module(f"pivotcore.stages.{kind}").run(job)
     record.summary = {"seconds": round(time.perf_counter() - started_s, 2), **summary}
     record.write(job.folder / "run.json")
     (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)

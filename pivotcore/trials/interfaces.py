@@ -83,7 +83,7 @@ class Plant(Protocol):
 
 
 class Sensors(Protocol):
-    def reset(self, rows: Rows, worlds: Sequence[World]) -> None: ...
+    def reset(self, rows: Rows, worlds: Sequence[World]) -> object: ...
 
     def observe(self, state: PlantState, active: Flags) -> Observation:
         """Rows that are not active may hold anything finite."""

@@ -1,6 +1,6 @@
 """The one control loop: any controller on any plant, until it stops; then the back-off and the wait."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
@@ -33,9 +33,14 @@ class Trace:
 
 
 def run_episodes(
-    task: Task, worlds: Sequence[World], plant: Plant, sensors: Sensors, controller: Controller
+    task: Task,
+    worlds: Sequence[World],
+    plant: Plant,
+    sensors: Sensors,
+    controller: Controller,
+    is_halted: Callable[[], bool] = lambda: False,
 ) -> list[Trace]:
-    """Run an episode in each world, side by side in the rows of the plant."""
+    """Run an episode in each world, side by side in the rows of the plant. A robot's safety stop halts them."""
     count, rows = len(worlds), np.arange(len(worlds))
     states = [plant.reset(rows, worlds)]
     sensors.reset(rows, worlds)
@@ -56,7 +61,7 @@ def run_episodes(
             stopped |= stopping
             controlled &= ~stopping & ~left_plane(state) & (control_steps < task.limits.steps)
         leaving = stopped & (wait_steps < WAIT_STEPS)
-        if not (controlled | leaving).any():
+        if not (controlled | leaving).any() or is_halted():
             break
         to_retreat_m = retreat_m - state.fingertip_m
         arrived = (lengths(to_retreat_m) < BACK_OFF_TOLERANCE_M) | (back_off_steps >= BACK_OFF_MOST_STEPS)

@@ -1,0 +1,1 @@
+"""Robots and cameras: their protocols, drivers and emulators."""

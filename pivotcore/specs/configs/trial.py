@@ -1,0 +1,15 @@
+"""Settings of a `trial` run."""
+
+from pydantic import Field
+
+from pivotcore.specs.cell import Cell
+from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.configs.evaluation import ControllerName
+
+RECORDING_FILE = "trial.mcap"
+
+
+class TrialConfig(RunConfig):
+    controller: ControllerName = Field("student", description="What drives the robot")
+    object: str = Field("", max_length=200, description="The name of what was pivoted")
+    cell: Cell

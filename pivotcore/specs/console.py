@@ -1,0 +1,84 @@
+"""What a console and the process of its cell tell each other."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from pivotcore.specs.calibration import Calibration
+from pivotcore.specs.configs.trial import TrialConfig
+from pivotcore.specs.stops import Cause
+from pivotcore.specs.task import Task
+
+MOVES = ("go-to-start", "back-off", "go-home")
+CALIBRATION_STEPS = {
+    "find-camera": "Stand the printed sheet upright in the plane of motion, on the table and against the wall.",
+    "zero-force": "See that the finger touches nothing.",
+    "push-wall": "Push the fingertip by hand towards the wall, and hold it for two seconds.",
+    "push-table": "Push the fingertip by hand down towards the table, and hold it for two seconds.",
+}
+Action = Literal[
+    "seen", "stop", "close", "arm", "disarm", "start", "jog",
+    "go-to-start", "back-off", "go-home",
+    "find-camera", "zero-force", "push-wall", "push-table",
+]  # fmt: skip
+Step = Literal[-1, 0, 1]
+
+
+class Setup(BaseModel):
+    """All that is needed to open a cell."""
+
+    config: TrialConfig
+    task: Task  # with the object that is on the table
+    trained_on: Task
+    inputs: dict[str, Path] = {}  # folders of finished runs, by kind
+    calibration: Calibration | None = None
+
+
+class Order(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    action: Action
+    by: str = ""
+    seen_s: float = 0.0  # the `time_s` of the newest live state that its sender had; an old one voids the order
+    cause: Cause = Cause.STOP
+    direction: tuple[Step, Step, Step] = (0, 0, 0)  # of a jog; zero when the button is let go
+    folder: Path | None = None  # of the run that a start is to fill
+
+
+class Check(BaseModel):
+    label: str
+    passed: bool
+    detail: str
+    needed_to: Literal["arm", "start"] = "start"
+
+
+class Live(BaseModel):
+    """The state for the screen. Only the newest matters."""
+
+    type: Literal["live"] = "live"
+    state: dict[str, Any]
+
+
+class Note(BaseModel):
+    """A line of the cell's log."""
+
+    type: Literal["note"] = "note"
+    action: str
+    by: str = ""
+    words: str = ""
+
+
+class Calibrated(BaseModel):
+    type: Literal["calibrated"] = "calibrated"
+    calibration: Calibration
+
+
+class TrialEnded(BaseModel):
+    type: Literal["trial-ended"] = "trial-ended"
+    status: Literal["finished", "failed", "cancelled"]
+    reason: str = ""
+
+
+Report = Live | Note | Calibrated | TrialEnded
+REPORT: TypeAdapter[Report] = TypeAdapter(Annotated[Report, Field(discriminator="type")])

@@ -1,0 +1,72 @@
+"""Whether a controller suits an object and a cell. None of this changes while the cell is open."""
+
+from pivotcore.specs.base import InputError, Span, ends
+from pivotcore.specs.configs.student import StudentConfig
+from pivotcore.specs.console import Check, Setup
+from pivotcore.specs.stored import RunRecord
+from pivotcore.specs.task import Point
+from pivotcore.specs.world import check_fits, widened
+
+ROUNDING = 1e-6
+
+
+def fitness_checks(setup: Setup, camera_m: Point | None) -> list[Check]:
+    misfit = _misfit(setup) or _camera_misfit(setup, camera_m)
+    checks = [
+        Check(label="Policy fits", passed=not misfit, detail=misfit or setup.trained_on.name),
+        _force_check(setup),
+    ]
+    if setup.task.skill == "pivot-free":
+        cell = setup.config.cell
+        is_grippy = cell.surface.grippy or cell.robot.is_simulated
+        detail = "The box will not slide" if is_grippy else "pivot-free needs a mat or a lip; then set surface.grippy"
+        checks.append(Check(label="Grippy surface", passed=is_grippy, detail=detail))
+    return checks
+
+
+def _misfit(setup: Setup) -> str | None:
+    try:
+        check_fits(setup.task, setup.trained_on)
+    except InputError as error:
+        return str(error)
+    trained = widened(setup.trained_on)
+    if trained.robot.osc_kp_per_s2 is not None:
+        return "It commands raw OSC gains, which do not bound force"
+    spans = {"robot.stiffness_n_per_m": (setup.config.cell.robot.stiffness_n_per_m, trained.robot.stiffness_n_per_m)}
+    pairs: dict[str, tuple[Span, Span]] = {**spans}
+    if setup.config.controller != "mpc":  # which is told the object
+        for name in ("length_m", "height_m", "width_m", "mass_kg"):
+            pairs[f"object.{name}"] = getattr(setup.task.object, name), getattr(trained.object, name)
+    for key, (span, trained_span) in pairs.items():
+        low, high = ends(trained_span)
+        if ends(span)[0] < low - ROUNDING or ends(span)[1] > high + ROUNDING:
+            return f"{key} is {span}, outside the {low:.4g} to {high:.4g} that it was made for"
+    return None
+
+
+def _camera_misfit(setup: Setup, camera_m: Point | None) -> str | None:
+    if setup.config.controller != "student" or camera_m is None:
+        return None
+    spread_m = StudentConfig.parse(RunRecord.read(setup.inputs["student"] / "run.json").config).camera_spread_m
+    (x_m, *rest_m), (trained_x_m, *trained_rest_m) = camera_m, setup.trained_on.camera.position_m
+    pairs_m = zip((abs(x_m), *rest_m), (abs(trained_x_m), *trained_rest_m), strict=True)
+    if all(abs(actual_m - trained_m) <= spread_m + ROUNDING for actual_m, trained_m in pairs_m):
+        return None
+    return (
+        f"The camera is at {[round(value, 3) for value in camera_m]} m, and training had it within {spread_m:g} m of "
+        f"{list(setup.trained_on.camera.position_m)}. Move it, or train with this camera.position_m"
+    )
+
+
+def _force_check(setup: Setup) -> Check:
+    cell, controller, label = setup.config.cell, setup.config.controller, "Force within the cell's limit"
+    summary = RunRecord.read(setup.inputs["evaluation"] / "run.json").summary if "evaluation" in setup.inputs else None
+    results = (summary, summary.get("teacher")) if summary else ()
+    if result := next((result for result in results if result and result["controller"] == controller), None):
+        force_n, source = result["peak_force_p95_n"], "in evaluation (95th percentile)"
+    elif controller != "mpc" and not cell.robot.is_simulated:
+        return Check(label=label, passed=False, detail=f"Evaluate the {controller} before it drives a real robot")
+    else:
+        force_n, source = setup.trained_on.max_offset_m * cell.robot.stiffness_n_per_m, "at its longest command"
+    detail = f"{force_n:.1f} N {source}; the limit is {cell.limits.force_n:g} N"
+    return Check(label=label, passed=force_n <= cell.limits.force_n, detail=detail)

@@ -1,0 +1,51 @@
+"""Completing a recording whose process died before it could write the index."""
+
+import struct
+from contextlib import suppress
+from pathlib import Path
+
+from mcap import records
+from mcap.exceptions import EndOfFile, McapError
+from mcap.stream_reader import StreamReader
+from mcap.writer import MCAP0_MAGIC, Writer
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.stored import replacing
+
+
+def repair_recording(path: Path) -> int | None:
+    """Return how many messages were kept, or None if the file was whole."""
+    try:
+        with path.open("rb") as file:
+            if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
+                raise InputError(f"{path}: not an MCAP file")
+            file.seek(-len(MCAP0_MAGIC), 2)
+            if file.tell() and file.read() == MCAP0_MAGIC:
+                return None
+            file.seek(0)
+            with replacing(path) as scratch, scratch.open("wb") as repaired:
+                return _copy(StreamReader(file), Writer(repaired))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except McapError as error:
+        raise InputError(f"{path}: damaged before its end, and left as it is: {error}") from None
+
+
+def _copy(reader: StreamReader, writer: Writer) -> int:
+    writer.start(library="pivotlab")
+    schemas, channels, count = {0: 0}, {}, 0
+    with suppress(EndOfFile, struct.error):
+        for record in reader.records:
+            match record:
+                case records.Schema() if record.id not in schemas:
+                    schemas[record.id] = writer.register_schema(record.name, record.encoding, record.data)
+                case records.Channel() if record.id not in channels:
+                    schema = schemas[record.schema_id]
+                    channels[record.id] = writer.register_channel(record.topic, record.message_encoding, schema)
+                case records.Message():
+                    writer.add_message(channels[record.channel_id], record.log_time, record.data, record.publish_time)
+                    count += 1
+                case records.Metadata():
+                    writer.add_metadata(record.name, record.metadata)
+    writer.finish()
+    return count

@@ -1,0 +1,182 @@
+"""A trial's recording: every step that the controller saw, as MCAP with Foxglove's schemas."""
+
+import json
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from foxglove import messages
+from mcap.writer import Writer
+from pydantic_core import to_json
+
+from pivotcore.perception.camera_model import intrinsic_matrix
+from pivotcore.perception.perceiver import Percept
+from pivotcore.specs.base import InputError
+from pivotcore.specs.calibration import Calibration
+from pivotcore.specs.console import Setup
+from pivotcore.specs.stored import FORMAT_VERSION
+from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES
+from pivotcore.trials.live_plant import Step
+
+MOST_WAITING_STEPS = 100  # ten seconds behind, the disk is taken to have failed
+QUICK_PNG = (cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY)
+
+logger = logging.getLogger(__name__)
+
+
+def step_values(step: Step) -> dict[str, Any]:
+    """The numbers of a step, for the recording and for the screen."""
+    told, command = step.observation and step.observation.privileged, step.command
+    return {
+        "step": step.number,
+        "phase": "control" if command else "back-off",
+        "fingertip_m": dict(zip("xyz", step.status.tip_m.tolist(), strict=True)),
+        "force_n": dict(zip("xyz", step.status.force_n.tolist(), strict=True)),
+        "offset_m": dict(zip("yz", step.offset_m.tolist(), strict=True)),
+        "finished": bool(command and command.stop[0]),
+        "estimates": {name: float(values[0]) for name, values in command.estimates.items()} if command else {},
+        "told": {name: values[0].tolist() for name, values in asdict(told).items()} if told else {},
+        "truth": {} if step.true_pose is None else dict(zip(POSE, step.true_pose.tolist(), strict=True)),
+        "loop_s": step.loop_s,
+        "frame_age_s": step.time_s - step.percept.frame.time_s,
+    }
+
+
+def jpeg_of(percept: Percept, quality: int) -> bytes:
+    image = cv2.cvtColor(percept.frame.colour, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
+
+
+class TrialLog:
+    """A thread encodes and writes. Each step is a chunk that goes to the system at once, so a crash keeps it."""
+
+    def __init__(self, path: Path, setup: Setup, calibration: Calibration, on_failure: Callable[[], None]) -> None:
+        try:
+            self._file = path.open("xb")
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+        self._on_failure, self._writer = on_failure, Writer(self._file)
+        self._channels: dict[str, int] = {}
+        self._last: Percept | None = None
+        self._epoch_s = time.time() - time.monotonic()
+        self._jobs: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
+        parts = {"task": setup.task, "config": setup.config, "calibration": calibration}
+        details = {"format_version": str(FORMAT_VERSION)} | {
+            name: part.model_dump_json() for name, part in parts.items()
+        }
+        self._jobs.put(partial(self._writer.start, library="pivotlab"))
+        self._jobs.put(partial(self._writer.add_metadata, "pivotlab", details))
+        self._thread = threading.Thread(target=self._work)
+        self._thread.start()
+
+    def add_step(self, step: Step) -> None:
+        self._jobs.put(partial(self._write_step, step))
+        if self._jobs.qsize() > MOST_WAITING_STEPS:
+            self._on_failure()
+
+    def add_line(self, text: str) -> None:
+        now_s = time.monotonic()
+        line = messages.Log(timestamp=self._stamp(now_s), level=messages.LogLevel.Info, message=text)
+        self._jobs.put(partial(self._write_foxglove, "/log", line, now_s))
+
+    def add_result(self, summary: dict[str, Any], text: str) -> None:
+        self.add_line(text)
+        self._jobs.put(partial(self._writer.add_metadata, "result", {"summary": to_json(summary).decode()}))
+
+    def close(self) -> None:
+        self._jobs.put(self._writer.finish)
+        self._jobs.put(None)
+        self._thread.join()
+
+    def _work(self) -> None:
+        try:
+            with self._file:
+                for job in iter(self._jobs.get, None):
+                    job()
+                    self._writer.flush()
+        except Exception:
+            self._on_failure()
+            logger.exception("The recording could not be written")
+
+    def _write_step(self, step: Step) -> None:
+        if step.percept is not self._last:
+            self._write_frame(step.percept)
+            self._last = step.percept
+        if step.observation and step.observation.sight:
+            self._write_image("/student/mask", "png", _png(step.observation.sight.masks[0]), step.time_s)
+        schema = json.dumps(STEP_SCHEMA).encode()
+        data = to_json(step_values(step), inf_nan_mode="null")
+        self._write("/step", ("pivotlab.Step", "jsonschema", schema), "json", data, step.time_s)
+
+    def _write_frame(self, percept: Percept) -> None:
+        frame, time_s = percept.frame, percept.frame.time_s
+        self._write_image("/camera/colour", "jpeg", jpeg_of(percept, 90), time_s)
+        self._write_image("/camera/depth", "png", _png(np.rint(frame.depth_m * 1000).astype(np.uint16)), time_s)
+        mask = np.zeros(frame.depth_m.shape, np.uint8) if percept.mask is None else percept.mask
+        self._write_image("/camera/mask", "png", cv2.imencode(".png", mask)[1].tobytes(), time_s)
+        lens = intrinsic_matrix(frame.intrinsics)
+        calibration = messages.CameraCalibration(
+            timestamp=self._stamp(time_s),
+            frame_id="camera",
+            width=mask.shape[1],
+            height=mask.shape[0],
+            distortion_model="plumb_bob",
+            D=[0.0] * 5,
+            K=lens.ravel().tolist(),
+            R=np.eye(3).ravel().tolist(),
+            P=np.column_stack([lens, np.zeros(3)]).ravel().tolist(),
+        )
+        self._write_foxglove("/camera/calibration", calibration, time_s)
+
+    def _write_image(self, topic: str, encoding: str, data: bytes, time_s: float) -> None:
+        image = messages.CompressedImage(timestamp=self._stamp(time_s), frame_id="camera", data=data, format=encoding)
+        self._write_foxglove(topic, image, time_s)
+
+    def _write_foxglove(self, topic: str, message: Any, time_s: float) -> None:
+        schema = message.get_schema()
+        self._write(topic, (schema.name, schema.encoding, schema.data), "protobuf", message.encode(), time_s)
+
+    def _write(self, topic: str, schema: tuple[str, str, bytes], encoding: str, data: bytes, time_s: float) -> None:
+        if topic not in self._channels:
+            self._channels[topic] = self._writer.register_channel(
+                topic, encoding, self._writer.register_schema(*schema)
+            )
+        time_ns = round((self._epoch_s + time_s) * 1e9)
+        self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
+
+    def _stamp(self, time_s: float) -> messages.Timestamp:
+        return messages.Timestamp.from_epoch_secs(self._epoch_s + time_s)
+
+
+def _png(image: Any) -> bytes:
+    return cv2.imencode(".png", image, QUICK_PNG)[1].tobytes()
+
+
+def _record(names: Any, kind: dict[str, Any] | None = None) -> dict[str, Any]:
+    return {"type": "object", "properties": dict.fromkeys(names, kind or {"type": "number"})}
+
+
+STEP_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "step": {"type": "integer"},
+        "phase": {"type": "string"},
+        "fingertip_m": _record("xyz"),
+        "force_n": _record("xyz"),
+        "offset_m": _record("yz"),
+        "finished": {"type": "boolean"},
+        "estimates": _record((*POSE, *CONTACTS, *PROPERTIES)),
+        "told": _record(("pose", "properties", "contacts"), {"type": "array", "items": {"type": "number"}}),
+        "truth": _record(POSE),
+        "loop_s": {"type": "number"},
+        "frame_age_s": {"type": "number"},
+    },
+}

@@ -1,0 +1,112 @@
+"""`pivotlab trial`, and the commands that prepare a cell for it and mend its recording."""
+
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pivotcore.specs.base import InputError
+
+if TYPE_CHECKING:
+    from pivotcore.specs.console import Setup
+
+CellOption = Annotated[str, typer.Option(metavar="sim|melfa-emulator|CELL.toml")]
+
+
+def trial(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")],
+    cell: CellOption,
+    record: Annotated[Path, typer.Option(metavar="FILE.mcap", help="Must not exist yet")],
+    controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the simulated box and start")] = 0,
+    changes: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Describe the object, as object.mass_kg=0.2")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
+) -> None:
+    """Run one real-time trial. A simulated cell needs nobody; a real one is armed at this terminal."""
+    from pivotcore.specs.pipeline import parse_assignments, with_overrides
+    from pivotcore.specs.task import Task
+    from pivotcore.stages.folder import read_records
+
+    finished = {kind: run for kind, run in read_records(folder).items() if run.summary is not None}
+    if not finished:
+        raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
+    trained_on = next(iter(finished.values())).task
+    task = Task.parse(with_overrides(trained_on.model_dump(mode="json"), parse_assignments(changes or [])))
+    inputs = {kind: folder / kind for kind in finished}
+    setup = _setup(cell, {"controller": controller, "seed": seed}, task=task, trained_on=trained_on, inputs=inputs)
+    if controller != "mpc" and controller not in finished:
+        raise InputError(f"controller: {folder} holds no finished {controller}")
+    _check_is_new(record, "--record")
+
+    from pivotcore.trials.checklist import require
+    from pivotcore.trials.fitness import fitness_checks
+    from pivotcore.trials.rig import Rig
+    from pivotlab.operator import attend_trial
+
+    require(fitness_checks(setup, None), "start")
+    with closing(Rig(setup)) as rig:
+        summary = attend_trial(rig, record)
+    words = (
+        f"{summary['outcome']}: {summary['cause'] or 'clean'}. Peak force {summary['peak_force_n']:.1f} N, on the "
+        f"{summary['nature']} cell {summary['cell']}. Recorded in {record}"
+    )
+    print(json.dumps(summary, indent=2) if as_json else words)
+
+
+def calibrate(cell: Annotated[str, typer.Argument(metavar="CELL.toml")]) -> None:
+    """Find the camera, zero the force sensor and confirm its axes. The robot does not move."""
+    from pivotcore.specs.calibration import calibration_path
+    from pivotcore.specs.task import Task
+    from pivotcore.trials.rig import Rig
+    from pivotlab.operator import attend_calibration
+
+    task = Task(name="Calibration")
+    with closing(Rig(_setup(cell, {}, task=task, trained_on=task), with_controller=False)) as rig:
+        attend_calibration(rig)
+        if not rig.cell.robot.is_simulated:
+            rig.calibration.write(calibration_path(Path(cell)))
+            print(f"Saved as {calibration_path(Path(cell))}")
+
+
+def tags(cell: CellOption, out: Annotated[Path, typer.Option(metavar="FILE.html")]) -> None:
+    """Write the calibration sheet and the object's tag, to print from a browser."""
+    from pivotcore.perception.printouts import printable_html
+    from pivotcore.specs.cell import load_cell
+
+    page = printable_html(load_cell(cell).perception.tag_size_m)
+    _check_is_new(out, "--out")
+    out.write_text(page, encoding="utf-8")
+
+
+def repair(recording: Annotated[Path, typer.Argument(metavar="FILE.mcap")]) -> None:
+    """Complete the recording of a trial whose process was killed, so that every viewer opens it."""
+    from pivotcore.trials.repair import repair_recording
+
+    count = repair_recording(recording)
+    print("It is whole already." if count is None else f"Kept {count} messages.")
+
+
+def _setup(cell: str, config: dict[str, object], **fields: object) -> "Setup":
+    from pivotcore.specs.calibration import Calibration, calibration_path
+    from pivotcore.specs.cell import load_cell
+    from pivotcore.specs.configs.trial import TrialConfig
+    from pivotcore.specs.console import Setup
+
+    parsed, stored = TrialConfig.parse(config | {"cell": load_cell(cell)}), calibration_path(Path(cell))
+    if not parsed.cell.robot.is_simulated and not sys.stdin.isatty():
+        raise InputError(f"--cell: {parsed.cell.name} is a real cell, which needs an operator at a terminal")
+    calibration = Calibration.read(stored) if stored.exists() else None
+    return Setup.model_validate({"config": parsed, "calibration": calibration, **fields})
+
+
+def _check_is_new(path: Path, option: str) -> None:
+    try:
+        path.open("x").close()
+        path.unlink()
+    except OSError as error:
+        raise InputError(f"{option}: {path}: {error.strerror}") from None

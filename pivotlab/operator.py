@@ -1,0 +1,122 @@
+"""The terminal as a cell's operator: it holds the lease, asks before each motion, and stops on Enter or Ctrl-C."""
+
+import getpass
+import os
+import select
+import signal
+import sys
+import termios
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.console import CALIBRATION_STEPS
+from pivotcore.specs.stops import Cause
+from pivotcore.specs.task import CONTROL_PERIOD_S
+from pivotcore.trials.checklist import require
+from pivotcore.trials.operating import Operating
+from pivotcore.trials.rig import Rig
+
+SIGNAL_CAUSES = {signal.SIGINT: Cause.STOP, signal.SIGTERM: Cause.STOP, signal.SIGHUP: Cause.LEASE_LOST}
+NOTICE = "Enter or Ctrl-C stops the robot. That is a software stop: keep the hardware emergency stop in your hand."
+
+
+def attend_trial(rig: Rig, recording: Path) -> dict[str, Any]:
+    operating, is_real = Operating(rig), not rig.cell.robot.is_simulated
+    with _lease(rig):
+        if is_real:
+            _ask(CALIBRATION_STEPS["zero-force"] + " Then press Enter.")
+            operating.calibrate("zero-force")
+            _show_checks(operating)
+            require(operating.checks(), "arm")
+            _ask(f"{NOTICE}\nType the cell's name, {rig.cell.name}, to arm it:", rig.cell.name)
+        rig.eye.wait(rig.cell.limits.camera_age_s)
+        rig.servo.call("renew_lease", time.monotonic())
+        operating.arm(time.monotonic())
+        if is_real:
+            _ask("Armed. Press Enter to go slowly to the start.")
+            with _stoppable(rig):
+                operating.move("go-to-start")
+            _show_checks(operating)
+            _check_start(operating)
+            _ask("Press Enter to start the trial.")
+        with _stoppable(rig):
+            _check_start(operating)
+            return operating.trial(recording, getpass.getuser())[0]
+
+
+def attend_calibration(rig: Rig) -> None:
+    operating = Operating(rig)
+    for step, instruction in CALIBRATION_STEPS.items():
+        if not rig.cell.robot.is_simulated:
+            _ask(f"{instruction} {'Press Enter first.' if step.startswith('push') else 'Then press Enter.'}")
+        print(operating.calibrate(step))
+
+
+def _check_start(operating: Operating) -> None:
+    if stop := operating.rig.status().stop:
+        raise InputError(f"The robot was stopped: {stop.words}.")
+    operating.check_start()
+
+
+def _show_checks(operating: Operating) -> None:
+    for check in operating.checks():
+        print(f"  {'ok ' if check.passed else 'NO '} {check.label}: {check.detail}", file=sys.stderr)
+
+
+def _ask(question: str, expected: str = "") -> None:
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed earlier answer nothing
+    print(question, end=" ", file=sys.stderr, flush=True)
+    answer = os.read(sys.stdin.fileno(), 200)
+    if not answer or answer.strip() != expected.encode():
+        raise InputError("Not confirmed, so nothing more is done.")
+
+
+@contextmanager
+def _lease(rig: Rig) -> Iterator[None]:
+    """It runs out if this process is suspended."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(CONTROL_PERIOD_S):
+            rig.servo.tell("renew_lease", time.monotonic())
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+@contextmanager
+def _stoppable(rig: Rig) -> Iterator[None]:
+    """A signal only wakes the thread, as its handler could wait for a lock that the interrupted code holds."""
+    read_fd, write_fd = os.pipe()
+    keyboard = [] if rig.cell.robot.is_simulated else [sys.stdin.fileno()]
+
+    def watch() -> None:
+        if read_fd not in select.select([read_fd, *keyboard], [], [])[0]:
+            rig.servo.tell("stop", Cause.STOP, getpass.getuser())
+        elif number := os.read(read_fd, 1):
+            cause = SIGNAL_CAUSES[signal.Signals(number[0])]
+            rig.servo.tell("stop", cause, getpass.getuser() if cause == Cause.STOP else "")
+
+    earlier = {
+        number: signal.signal(number, lambda number, frame: os.write(write_fd, bytes([number])))
+        for number in SIGNAL_CAUSES
+        if keyboard or signal.getsignal(number) != signal.SIG_IGN  # nohup keeps its meaning in simulation
+    }
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
+        os.close(write_fd)
+        watcher.join()
+        os.close(read_fd)
