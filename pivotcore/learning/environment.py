@@ -16,12 +16,12 @@ from pivotcore.specs.task import Task
 from pivotcore.specs.world import draw_world, widened
 from pivotcore.trials.interfaces import Flags, Floats, Plant, PlantState, Rows
 
-OBSERVATION_COUNT = FEATURE_COUNT + 18  # the actor's features, then the state without noise
+OBSERVATION_COUNT = FEATURE_COUNT + 18 + 2  # the actor's features, the state without noise, the planned action
 # Errors that last for an episode, as standard deviations.
 SIZE_ERROR_SHARE = 0.02
 ANGLE_ERROR_RAD = math.radians(1.5)
 # Following a plan: how far ahead to aim, then shares of the longest command.
-PLAN_LEAD_RAD, PLAN_PULL, PLAN_PRESS, PLAN_NOISE = 0.08, 0.6, 0.4, 0.15
+PLAN_LEAD_RAD, PLAN_PULL, PLAN_PRESS = 0.16, 0.7, 0.65
 PROGRESS_M = 0.002  # less than this does not end a stall
 
 
@@ -74,10 +74,9 @@ class TrainingEnvironment:
             observation[ended] = self._restart(np.flatnonzero(ended))
         return Step(observation, final_observation, reward, terminated, ended)
 
-    def warmup_action(self) -> Floats:
-        """Random actions, or the plans followed with noise, which shows the critic a lift before any reward does."""
-        if self._guide is None or not self._config.warmup_on_plans:
-            return self._rng.uniform(-1, 1, (self.count, 2))
+    def planned_action(self) -> Floats:
+        """What following the plan would do from the true state. Alone it often sticks, but it shows the way."""
+        assert self._guide is not None
         state, properties = self._state, self._sensors.true_properties
         ahead = state.pose.copy()
         ahead[:, 2] += PLAN_LEAD_RAD * state.tip_touching
@@ -86,7 +85,7 @@ class TrainingEnvironment:
         reference = self._guide.reference(ahead, properties)
         pull = limit_length((reference.fingertip_m - state.fingertip_m) / self._task.max_offset_m, PLAN_PULL)
         press = rotate(np.array([-PLAN_PRESS, 0]), state.pose[:, 2]) + reference.force_n / self._task.limits.force_n
-        return self._inputs.action_for(self._rng.normal(pull + press, PLAN_NOISE))
+        return self._inputs.action_for(pull + press)
 
     def _restart(self, rows: Rows) -> Floats:
         worlds = [draw_world(self._ranges, self._rng, trained_on=self._task) for _ in rows]
@@ -115,7 +114,9 @@ class TrainingEnvironment:
         assert observation.privileged is not None
         observation.privileged.pose[:, 2] += self._angle_error_rad
         features = self._inputs.features(observation, observation.privileged, rows)
-        return np.column_stack([features, self._true_features()[rows] * self._config.true_state_critic])
+        true_features = self._true_features() * self._config.true_state_critic
+        planned = self.planned_action() if self._config.imitates else np.zeros((self.count, 2))
+        return np.column_stack([features, true_features[rows], planned[rows]])
 
     def _true_features(self) -> Floats:
         state, properties, angle_rad = self._state, self._sensors.true_properties, self._state.pose[:, 2]

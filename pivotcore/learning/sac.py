@@ -68,8 +68,11 @@ class Sac(nn.Module):
         action, _ = self._sample(torch.as_tensor(observation, dtype=torch.float32, device=self.device))
         return np.asarray(action.cpu(), dtype=float)
 
-    def learn(self, batches: Sequence[Tensor]) -> float:
-        """One update for each batch of `ReplayBuffer.sample`. Returns the last critic loss."""
+    def learn(self, batches: Sequence[Tensor], imitation: float = 0.0) -> float:
+        """One update for each batch of `ReplayBuffer.sample`. Returns the last critic loss.
+
+        `imitation` weighs the actor's distance from an action suggested in the observation's last columns.
+        """
         taken, later, returns, discounts = batches
         with torch.no_grad():
             # The targets move slowly, so one large product serves all the batches.
@@ -82,7 +85,7 @@ class Sac(nn.Module):
             self._descend("critic_adam", critic_loss, self._critic_parameters)
             self.updates += 1
             if self.updates % self._config.actor_every == 0:
-                self._improve_actor(batch[:, : -self._actions])
+                self._improve_actor(batch[:, : -self._actions], imitation)
         with torch.no_grad():
             rate = 1 - (1 - self._config.target_rate) ** len(taken)
             torch._foreach_lerp_(self._target_parameters, self._critic_parameters, rate)
@@ -104,10 +107,12 @@ class Sac(nn.Module):
             load_optimiser(optimiser, arrays, name)
         self.updates = int(arrays["updates"])
 
-    def _improve_actor(self, observation: Tensor) -> None:
+    def _improve_actor(self, observation: Tensor, imitation: float) -> None:
         action, log_density = self._sample(observation)
         value = self.critics(torch.cat([observation, action], 1)).amin(0)
         actor_loss = (self.log_temperature.detach().exp() * log_density - value).mean()
+        if imitation:
+            actor_loss += imitation * nn.functional.mse_loss(action, observation[:, -self._actions :])
         temperature_loss = self.log_temperature * (self._actions - log_density.detach().mean())
         self._descend("actor_adam", actor_loss + temperature_loss, self._actor_parameters)
 

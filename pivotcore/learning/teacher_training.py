@@ -27,6 +27,7 @@ from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 MOST_ARM_ENVIRONMENTS = 4
 MOST_BATCHES_AT_ONCE = 8
 GOOD_SHARE = 0.9
+IMITATION_WEIGHT = 1.5
 
 logger = logging.getLogger(__name__)
 
@@ -89,24 +90,29 @@ class TeacherTraining:
         owed_updates, losses = 0.0, {}
         while progress.steps < last_step:
             learning = progress.steps >= config.warmup_steps and len(self._buffer) > 0
-            action = self._sac.explore(observation) if learning else environment.warmup_action()
+            action = self._sac.explore(observation) if learning else rng.uniform(-1, 1, (len(observation), 2))
             stepping = self._threads.submit(environment.step, action)
             owed_updates += learning * config.updates_per_step * environment.count
             while updates := min(int(owed_updates), MOST_BATCHES_AT_ONCE):
                 batches = self._buffer.sample((updates, config.batch_size), rng, self._sac.device)
-                losses["critic_loss"] = self._sac.learn(batches)
+                losses["critic_loss"] = self._sac.learn(batches, self._imitation())
                 owed_updates -= updates
             step = stepping.result()
             self._buffer.add(observation, action, step)
             observation = step.observation
             progress.steps += environment.count
             self._job.reporter.progress(min(progress.steps, self._total_steps), self._total_steps)
-            if progress.steps % config.check_every_steps < environment.count or progress.steps >= self._total_steps:
+            if config.is_check_due(progress.steps, environment.count) or progress.steps >= self._total_steps:
                 if environment.finished_returns:
                     losses["episode_return"] = float(np.mean(environment.finished_returns))
                     environment.finished_returns.clear()
                 self._start_check(dict(losses))
         self._finish_check()
+
+    def _imitation(self) -> float:
+        """It fades, so that the policy ends as the reward alone would have it."""
+        config = self._config
+        return IMITATION_WEIGHT * max(0, 1 - self.progress.steps / config.imitation_steps) if config.imitates else 0.0
 
     def _environment(self, on_arm: bool) -> TrainingEnvironment:
         task, config = self._job.task, self._config

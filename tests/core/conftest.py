@@ -12,8 +12,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 # Long enough to learn the pivot, and to see that it did.
 SHORT = {
     "demos.count": 20,
-    "teacher.steps": 80_000,
-    "teacher.check_every_steps": 40_000,
+    "teacher.steps": 40_000,
+    "teacher.early_check_steps": [],
     "teacher.check_episodes": 20,
     "student.episodes": 150,
     "student.rounds": 1,

@@ -37,6 +37,17 @@ def test_sac_learns_to_answer_a_cue_and_its_numpy_policy_agrees():
     assert policy.action(np.array([[0.5], [-0.3]])) == pytest.approx(np.array([[0.5, -0.5], [-0.3, 0.3]]), abs=0.1)
 
 
+def test_imitation_pulls_the_actor_to_the_suggested_action_which_it_cannot_see():
+    torch.manual_seed(0)
+    sac, rng = Sac(TeacherConfig(hidden_units=32, actor_every=1), 1, 3, 2), np.random.default_rng(0)
+    buffer, ended = ReplayBuffer(5000, (3, 2), discount=0.9, return_steps=1), np.ones(2000, bool)
+    seen = rng.uniform(-0.7, 0.7, (2000, 1)) * [1, -1, 0.5]
+    buffer.add(seen, rng.uniform(-1, 1, (2000, 2)), Step(seen, seen, np.zeros(2000), ended, ended))
+    sac.learn(buffer.sample((400, 128), rng, sac.device), imitation=5.0)
+    policy = Policy(Task(name="Box"), "box", sac.actor_weights())
+    assert policy.action(np.array([[0.5]])) == pytest.approx(np.array([[-0.5, 0.25]]), abs=0.1)
+
+
 @pytest.fixture
 def frames():
     torch.manual_seed(0)
