@@ -1,4 +1,4 @@
-# Passwords come from the environment or from .env; see docs/web-app.md.
+# Passwords come from the environment or from .env; see docs/deployment.md.
 name: pivotlab
 
 x-app: &app
@@ -10,16 +10,27 @@ x-app: &app
   environment:
     DATABASE_URL: postgres://pivotlab:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres/pivotlab
     PIVOTLAB_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD}@redis/0
+    PIVOTLAB_SECRET_KEY: ${PIVOTLAB_SECRET_KEY:-}
     PIVOTLAB_HOSTS: ${PIVOTLAB_HOSTS:-}
     PIVOTLAB_BEHIND_TLS: ${PIVOTLAB_BEHIND_TLS:-}
+    PIVOTLAB_CORES_PER_RUN: ${PIVOTLAB_CORES_PER_RUN:-}
+
+x-worker: &worker
+  <<: *app
+  command: celery --app workers.tasks worker --queues training
+  healthcheck:
+    test: [CMD-SHELL, "celery --app workers.tasks inspect ping --timeout 10 --destination celery@$$(uname -n)"]
+    interval: 60s
+    timeout: 30s
+  depends_on:
+    web: { condition: service_healthy }
 
 services:
   web:
     <<: *app
-    command:
-      - sh
-      - -c
-      - django-admin migrate && exec uvicorn webapp.asgi:application --host 0.0.0.0 --lifespan on --no-access-log
+    command: >-
+      sh -c "django-admin migrate &&
+      exec uvicorn webapp.asgi:application --host 0.0.0.0 --lifespan on --no-access-log --timeout-graceful-shutdown 2"
     ports:
       - 127.0.0.1:8000:8000
     healthcheck:
@@ -30,11 +41,30 @@ services:
       postgres: { condition: service_healthy }
       redis: { condition: service_healthy }
 
-  worker:
-    <<: *app
-    command: celery --app workers.tasks worker
-    depends_on:
-      web: { condition: service_healthy }
+  worker: *worker
+
+  checker:
+    <<: *worker
+    command: celery --app workers.tasks worker --queues short
+
+  gpu-worker:
+    <<: *worker
+    profiles: [gpu]
+    deploy:
+      resources:
+        reservations:
+          devices:
+            - { driver: nvidia, count: 1, capabilities: [gpu] }
+
+  robot-worker:
+    <<: *worker
+    profiles: [robot]
+    command: celery --app workers.tasks worker --queues robot
+    devices:
+      - /dev/bus/usb # the camera
+    ulimits:
+      rtprio: 99
+      memlock: -1
 
   redis:
     image: redis:7

@@ -3,23 +3,38 @@
 import re
 from collections.abc import Callable
 
+from django.core.exceptions import PermissionDenied
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer, SessionAuth
 
 from pivotcore.specs.base import InputError
+from webapp.accounts.api import router as team_router
+from webapp.accounts.api import tokens_router
+from webapp.accounts.http import check_role
 from webapp.accounts.models import User
 from webapp.accounts.services import api_user
-from webapp.catalog.api import router as tasks_router
+from webapp.catalog.api import router as catalog_router
+from webapp.compare.api import router as compare_router
+from webapp.launch.api import router as launch_router
+from webapp.refusals import UNAVAILABLE
 from webapp.runs.api import router as runs_router
 from webapp.spec_form import messages_by_key
 
 
-class TokenAuth(HttpBearer):
+class AnyRoleTokenAuth(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
         if user := api_user(token):
             request.user = user
+        return user
+
+
+class TokenAuth(AnyRoleTokenAuth):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        if user := super().authenticate(request, token):
+            check_role(user, request.method)
         return user
 
 
@@ -50,8 +65,22 @@ api = NinjaAPI(
     docs_decorator=authenticated,
     docs=Swagger(settings={"validatorUrl": None}),
 )
-api.add_router("", tasks_router)
+api.add_router("", catalog_router)
 api.add_router("", runs_router)
+api.add_router("", launch_router)
+api.add_router("", compare_router)
+api.add_router("", team_router)
+api.add_router("", tokens_router, auth=AnyRoleTokenAuth())
+
+
+@api.exception_handler(PermissionDenied)
+def forbid(request: HttpRequest, error: PermissionDenied) -> HttpResponse:
+    return JsonResponse({"detail": str(error)}, status=403)
+
+
+@api.exception_handler(OperationalError)
+def apologise(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    return JsonResponse({"detail": UNAVAILABLE}, status=503)
 
 
 @api.exception_handler(InputError)

@@ -16,6 +16,7 @@ from django.urls import path  # noqa: E402
 
 from webapp.runs.consumers import RunsConsumer  # noqa: E402
 from webapp.runs.housekeeping import keep_house  # noqa: E402
+from webapp.transfers import with_body_limit  # noqa: E402
 
 
 async def lifespan(scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
@@ -28,4 +29,4 @@ async def lifespan(scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCal
 
 
 sockets = AuthMiddlewareStack(URLRouter([path("ws/runs", RunsConsumer.as_asgi())]))
-application = ProtocolTypeRouter({"http": pages, "websocket": sockets, "lifespan": lifespan})
+application = ProtocolTypeRouter({"http": with_body_limit(pages), "websocket": sockets, "lifespan": lifespan})

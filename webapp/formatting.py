@@ -4,19 +4,24 @@ import json
 import math
 import shlex
 from datetime import datetime, timedelta
+from typing import Any
 
 from django import template
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
 from pivotcore.specs.task import Task
 from webapp.catalog.scene import task_scene
-from webapp.catalog.task_files import as_toml
-from webapp.spec_form import label_and_unit
+from webapp.catalog.task_files import as_toml, toml_literal
+from webapp.runs.models import Fact
+from webapp.spec_form import label_and_unit, titled
 
 register = template.Library()
 register.filter("toml", as_toml)
+register.filter("literal", lambda value: value if isinstance(value, str) else toml_literal(value))
+register.filter("at", lambda values, key: values[key])
 register.filter("shell_word", lambda path: shlex.quote(str(path)))
 
 
@@ -79,12 +84,29 @@ def largest_first(counts: dict[str, int]) -> list[tuple[str, int]]:
 
 
 @register.filter
-def colour_slot(run_id: int) -> int:
-    """Which of the stylesheet's series colours a run has, on every page."""
-    return run_id % 6
+def key_title(key: str) -> str:
+    """Of a parameter, the key itself, as that is what one types to search. Of a result, words and a unit."""
+    return titled(key.removeprefix("result.").replace(".", "_")) if key.startswith("result.") else key
 
 
 @register.simple_tag
 def scene(spec: Task, dimensions: bool = True) -> str:
     values = {**task_scene(spec), "dimensions": dimensions}
     return format_html('<task-scene data-scene="{}"></task-scene>', json.dumps(values))
+
+
+@register.filter
+def fact_value(fact: Fact | None) -> str:
+    """A parameter as it was given, and a result to three figures."""
+    if fact is None:
+        return ""
+    return figure(fact.number) if fact.key.startswith("result.") and fact.is_one_number else fact.text
+
+
+@register.inclusion_tag("_post_button.html", takes_context=True)
+def post_button(
+    context: Any, text: str, url_name: str, item_id: int, style: str = "", name: str = ""
+) -> dict[str, Any]:
+    """A button that changes something, which a viewer does not get."""
+    button = {"text": text, "id": f"{url_name}-{item_id}", "style": style, "name": name}
+    return button | {"url": reverse(url_name, args=[item_id]), "user": context["user"]}

@@ -1,6 +1,6 @@
 """Long lists come a part at a time."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Model, QuerySet
@@ -12,7 +12,8 @@ Row = TypeVar("Row", bound=Model)
 ROWS_PER_PAGE = 48
 
 
-def page_of(request: HttpRequest, rows: QuerySet[Row]) -> "Page[Row]":
+def page_of(request: HttpRequest, rows: Any) -> "Page[Any]":
+    """`rows` is a QuerySet, or anything else that can be counted and sliced."""
     return Paginator(rows, ROWS_PER_PAGE).get_page(request.GET.get("page"))
 
 

@@ -12,6 +12,7 @@ from webapp.data_folder import DEFAULT_DATA_DIR, create_data_folder, secret_key
 
 DATA_DIR = create_data_folder(Path(os.environ.get("PIVOTLAB_DATA") or DEFAULT_DATA_DIR))
 REDIS_URL = os.environ.get("PIVOTLAB_REDIS_URL", "")
+CORES_PER_RUN = int(os.environ.get("PIVOTLAB_CORES_PER_RUN") or 0)  # 0 for all that the worker has
 
 # A wheel carries templates and static files inside this package; a checkout keeps them beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -43,6 +44,8 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "webapp.accounts.http.RoleMiddleware",
+    "webapp.refusals.RefusalMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 ROOT_URLCONF = "webapp.urls"
@@ -67,7 +70,7 @@ _SQLITE = {
     # Several processes write. IMMEDIATE makes a second writer wait its turn instead of failing halfway.
     "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 10,
+        "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
     },
 }
@@ -107,7 +110,7 @@ CELERY_TASK_DEFAULT_QUEUE = "training"
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_POOL = "threads"  # a task only watches a child process, and must hear that its worker is stopping
-CELERY_WORKER_CONCURRENCY = 1  # one run uses every core
+CELERY_WORKER_CONCURRENCY = 1  # for more runs at once, start more workers
 CELERY_WORKER_DISABLE_PREFETCH = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # only ends a warning: tasks are acknowledged early
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False

@@ -1,5 +1,6 @@
 """A browser form for any Spec, generated from its fields. The Spec alone decides what is valid."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
@@ -7,8 +8,9 @@ from typing import Any, Generic, TypeVar
 from django.http import QueryDict
 from pydantic import BaseModel, ValidationError
 
-from pivotcore.specs.base import Spec
-from pivotcore.specs.pipeline import with_overrides
+from pivotcore.specs.base import Spec, explain
+from pivotcore.specs.pipeline import parse_value, with_overrides
+from webapp.catalog.task_files import toml_literal
 
 SpecType = TypeVar("SpecType", bound=Spec)
 
@@ -21,25 +23,26 @@ INPUT_NAMES = {"span": ("value or low end", "high end"), "point": ("x", "y", "z"
 def label_and_unit(dotted_key: str) -> tuple[str, str]:
     name = dotted_key.rpartition(".")[2]
     suffix = next((suffix for suffix in UNITS if name.endswith(suffix)), "")
-    unit = UNITS.get(suffix) or next((unit for word, unit in UNITLESS.items() if word in dotted_key), "")
+    unit = UNITS.get(suffix) or next(
+        (unit for word, unit in UNITLESS.items() if word in re.split("[._]", dotted_key)), ""
+    )
     label = name.removesuffix(suffix).replace("_", " ").capitalize()
     return label.replace("Osc", "OSC").replace("fov", "field of view"), unit
 
 
+def titled(key: str) -> str:
+    return "{} ({})".format(*label_and_unit(key)).removesuffix(" ()")
+
+
 def messages_by_key(problems: Iterable[Mapping[str, Any]]) -> dict[str, str]:
     """Pydantic's problems by dotted key. A problem with one item of a list belongs to the list."""
-    return {
-        ".".join(part for part in problem["loc"] if isinstance(part, str)): (
-            "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-        )
-        for problem in problems
-    }
+    return {".".join(part for part in found["loc"] if isinstance(part, str)): explain(found) for found in problems}
 
 
 @dataclass
 class FormField:
     key: str
-    widget: str  # text, number, span, point, choice or switch
+    widget: str  # text, number, span, point, choice, switch or toml
     choices: list[str]
     help: str
     texts: list[str]  # what its inputs hold
@@ -66,6 +69,8 @@ class FormField:
             return "".join(self.texts)
         if not any(self.texts):
             return None
+        if self.widget == "toml":
+            return parse_value(self.texts[0])
         numbers = [_number(text) for text in self.texts if text or self.widget == "point"]
         return numbers[0] if len(numbers) == 1 else numbers
 
@@ -84,8 +89,9 @@ class Section:
 class SpecForm(Generic[SpecType]):
     """Shows `initial`, or what was `posted`. `spec` is set when that was valid."""
 
-    def __init__(self, initial: SpecType, posted: QueryDict | None = None) -> None:
-        self.fields = list(_fields(initial))
+    def __init__(self, initial: SpecType, posted: QueryDict | None = None, prefix: str = "") -> None:
+        self.fields = list(_fields(initial, prefix))
+        self._prefix = prefix
         self.sections: dict[str, Section] = {}
         self.spec: SpecType | None = None
         self.errors: dict[str, str] = {}
@@ -99,11 +105,14 @@ class SpecForm(Generic[SpecType]):
     def _validate(self, spec_class: type[SpecType], posted: QueryDict) -> None:
         for form_field in self.fields:
             form_field.texts = [text.strip() for text in posted.getlist(form_field.key)]
-        entered = {field.key: value for field in self.fields if (value := field.value) is not None}
+        entered = {
+            field.key.removeprefix(self._prefix): field.value for field in self.fields if field.value is not None
+        }
         try:
             self.spec = spec_class.model_validate(with_overrides({}, entered))
         except ValidationError as error:
-            self.errors = messages_by_key(error.errors())
+            messages = messages_by_key(error.errors())
+            self.errors = {(self._prefix + key).rstrip("."): message for key, message in messages.items()}
 
 
 def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
@@ -112,6 +121,8 @@ def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
         if isinstance(value, BaseModel):
             yield from _fields(value, f"{prefix}{name}.")
             continue
+        if _widget(schema) == "toml":
+            value = toml_literal(value)
         parts = value if isinstance(value, tuple) else () if value is None else (value,)
         texts = [repr(part).removesuffix(".0") if isinstance(part, float) else str(part) for part in parts]
         yield FormField(prefix + name, _widget(schema), schema.get("enum", []), schema.get("description", ""), texts)
@@ -121,6 +132,8 @@ def _widget(schema: Mapping[str, Any]) -> str:
     if "enum" in schema:
         return "choice"
     types = {option.get("type") for option in schema.get("anyOf", [schema])}
+    if "object" in types or "items" in schema:
+        return "toml"
     if "array" in types:
         return "span" if "number" in types else "point"
     return "switch" if "boolean" in types else "text" if "string" in types else "number"

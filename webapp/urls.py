@@ -5,9 +5,14 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import URLPattern, path
 
 from webapp.accounts import views as accounts
+from webapp.accounts.forms import SignInForm
+from webapp.accounts.http import any_role
 from webapp.api import api
 from webapp.catalog import views as catalog
+from webapp.compare import views as compare
+from webapp.launch import views as launch
 from webapp.runs import views as runs
+from webapp.runs.services import ACTIONS, CONTROLLED
 
 
 @login_not_required
@@ -27,21 +32,46 @@ for api_pattern in api_urls[0]:
 urlpatterns = [
     path("", catalog.task_list, name="tasks"),
     path("tasks/new", catalog.edit_task, name="new-task"),
-    path("tasks/preview", catalog.preview_task, name="preview-task"),
+    path("tasks/preview", catalog.preview, {"noun": "task"}, name="preview-task"),
     path("tasks/upload", catalog.upload_task, name="upload-task"),
-    path("tasks/<int:task_id>", runs.task_page, name="task"),
+    path("tasks/<int:task_id>", launch.task_page, name="task"),
     path("tasks/<int:task_id>/edit", catalog.edit_task, name="edit-task"),
     path("tasks/<int:task_id>/download", catalog.download_task, name="download-task"),
+    path("tasks/<int:task_id>/duplicate", catalog.duplicate_task, name="duplicate-task"),
+    path("tasks/<int:task_id>/archive", catalog.archive_task, name="archive-task"),
+    path("tasks/<int:task_id>/feasibility", catalog.task_feasibility, name="task-feasibility"),
+    path("tasks/<int:task_id>/launch", launch.launch_page, name="launch"),
+    path("objects", catalog.object_list, name="objects"),
+    path("objects/new", catalog.edit_object, name="new-object"),
+    path("objects/preview", catalog.preview, {"noun": "object"}, name="preview-object"),
+    path("objects/import", catalog.import_objects, name="import-objects"),
+    path("objects/<int:object_id>", catalog.edit_object, name="edit-object"),
+    path("objects/<int:object_id>/task", catalog.edit_task, name="task-of-object"),
+    path("objects/<int:object_id>/duplicate", catalog.duplicate_object, name="duplicate-object"),
+    path("objects/<int:object_id>/archive", catalog.archive_object, name="archive-object"),
     path("pipelines", runs.pipeline_list, name="pipelines"),
     path("pipelines/<int:pipeline_id>", runs.pipeline_page, name="pipeline"),
-    path("pipelines/<int:pipeline_id>/cancel", runs.cancel_pipeline, name="cancel-pipeline"),
-    path("runs", runs.run_list, name="runs"),
+    path("sweeps/<int:sweep_id>", runs.sweep_page, name="sweep"),
+    path("runs", compare.run_list, name="runs"),
+    path("runs/import", runs.import_runs, name="import-runs"),
     path("runs/<int:run_id>", runs.run_page, name="run"),
     path("runs/<int:run_id>/log", runs.run_log, name="run-log"),
-    path("runs/<int:run_id>/cancel", runs.cancel_run, name="cancel-run"),
-    path("sign-in", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign-in"),
+    path("runs/<int:run_id>/notes", runs.annotate_run, name="annotate-run"),
+    path("runs/<int:run_id>/delete", runs.delete_run, name="delete-run"),
+    *(
+        path(f"{noun}s/<int:item_id>/{action}", runs.control, {"model": model, "action": action}, f"{action}-{noun}")
+        for noun, model in CONTROLLED.items()
+        for action in ACTIONS
+    ),
+    path("compare", compare.compare_page, name="compare"),
+    path("queue", runs.queue_page, name="queue"),
+    path("team", accounts.team_page, name="team"),
+    path("team/<int:user_id>", accounts.change_member, name="change-member"),
+    path("team/invitations/<int:invitation_id>/revoke", accounts.revoke_invitation, name="revoke-invitation"),
+    path("join/<str:secret>", accounts.join, name="join"),
+    path("sign-in", LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm), name="sign-in"),
     path("sign-in/<str:secret>", accounts.sign_in_by_link, name="sign-in-link"),
-    path("sign-out", LogoutView.as_view(), name="sign-out"),
+    path("sign-out", any_role(LogoutView.as_view()), name="sign-out"),
     path("account", accounts.account, name="account"),
     path("account/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke-token"),
     path("api/", api_urls),

@@ -1,25 +1,32 @@
 """Watches the process of one run, and sets the run's status from how that process ended."""
 
+import fcntl
 import logging
 import os
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from django.db import DatabaseError, connection
+
+from pivotcore.specs.base import InputError
 from pivotcore.specs.stored import RunRecord
-from webapp.runs import lifecycle
+from webapp.runs import curves, lifecycle, storage
 from webapp.runs.models import Run, Status
+from workers.code_version import code_version
 from workers.messages import Order
 from workers.recorder import Recorder
 
-FLUSH_PERIOD_S = 0.5
+FLUSH_PERIOD_S = 0.25
 GRACE_S = 3
 STOPPED = "Pivot Lab was stopped during this run."
 # -P keeps the working folder off the import path; -u lets the log show what was printed just before a crash.
-COMMAND = (sys.executable, "-P", "-u", "-m", "workers.run_process")
+PYTHON_MODULE = (sys.executable, "-P", "-u", "-m")
+COMMAND = (*PYTHON_MODULE, "workers.run_process")
 
 logger = logging.getLogger(__name__)
 
@@ -27,29 +34,60 @@ logger = logging.getLogger(__name__)
 def supervise(run: Run, stopping: threading.Event) -> None:
     """Carry a claimed run to its end. `stopping` is set when the worker shuts down."""
     logger.info("Starting %s", run)
+    recorder = Recorder(run)
     try:
-        status, reason = _watch(run, stopping)
+        with _own_folder(run):
+            status, reason = _watch(run, recorder, stopping)
         # In this file a NaN has become null, which databases and browsers accept.
         summary = RunRecord.read(run.folder / "run.json").summary if status == Status.FINISHED else None
     except Exception as error:
         logger.exception("Could not supervise %s", run)
         status, reason, summary = Status.FAILED, f"The worker could not supervise it: {error}", None
-    lifecycle.end(run.pk, status, reason, summary)
+
+    def record_end() -> None:
+        recorder.flush()
+        curves.compact(run.pk)
+        storage.take_stock(run)
+        lifecycle.end(run, status, reason, summary)
+
+    while not _could_write(record_end) and not stopping.is_set():
+        time.sleep(FLUSH_PERIOD_S)
     logger.info("Ended %s: %s. %s", run, status, reason)
 
 
-def _watch(run: Run, stopping: threading.Event) -> tuple[Status, str]:
-    if run.folder.exists():
-        return Status.FAILED, f"{run.folder} holds a run of another database. Give each database its own data folder."
-    recorder = Recorder(run.pk)
+def _could_write(write: Callable[[], object]) -> bool:
+    """A full disk or a restart of the database passes, and the recorder keeps its points until then."""
+    try:
+        write()
+    except DatabaseError as error:
+        logger.warning("The database failed, and will be tried again: %s", error)
+        connection.close()
+        return False
+    return True
+
+
+@contextmanager
+def _own_folder(run: Run) -> Iterator[None]:
+    if run.folder.exists() and any(run.folder.iterdir()) and not storage.owns_folder(run):
+        raise InputError(f"{run.folder} holds a run of another database. Give each database its own data folder.")
+    with storage.mark_folder(run).open("w") as mark:
+        try:
+            fcntl.flock(mark, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError("the worker of an earlier attempt still holds its folder") from None
+        yield
+
+
+def _watch(run: Run, recorder: Recorder, stopping: threading.Event) -> tuple[Status, str]:
+    _could_write(lambda: storage.note_code_version(run, code_version()))
     with _process_of(run, recorder) as process:
         while not _has_exited(process, FLUSH_PERIOD_S):
-            if stopping.is_set() or not recorder.flush():
+            _could_write(recorder.flush_if_due)
+            if stopping.is_set() or not recorder.is_wanted:
                 break
-    wanted = recorder.flush()
     if process.returncode == 0:
         return Status.FINISHED, ""
-    if not wanted:
+    if not recorder.is_wanted:
         return Status.CANCELLED, ""
     if stopping.is_set():
         return Status.FAILED, STOPPED
@@ -61,10 +99,9 @@ def _process_of(run: Run, recorder: Recorder) -> Iterator[subprocess.Popen[bytes
     """Start the run in a process group of its own. On leaving, the group is gone and its events have been read."""
     inputs = {source.kind: source.folder for source in run.inputs.all()}
     order = Order(kind=run.kind, task=run.task_values, config=run.config, inputs=inputs, folder=run.folder)
-    run.folder.mkdir(parents=True)
     read_fd, write_fd = os.pipe()
     with os.fdopen(read_fd, "rb") as events:
-        with os.fdopen(write_fd, "wb"), run.log_path.open("wb") as log:
+        with os.fdopen(write_fd, "wb"), run.log_path.open("ab") as log:
             process = subprocess.Popen(
                 [*COMMAND, str(write_fd)],
                 bufsize=0,

@@ -29,10 +29,14 @@ class Spec(BaseModel):
             raise InputError("; ".join(_describe(problem, prefix) for problem in error.errors())) from None
 
 
+def explain(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's problems in plain words."""
+    return "unknown key" if problem["type"] == "extra_forbidden" else str(problem["msg"]).removeprefix("Value error, ")
+
+
 def _describe(problem: Mapping[str, Any], prefix: str) -> str:
     key = ".".join(str(part) for part in (prefix, *problem["loc"]) if part != "")
-    message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"].removeprefix("Value error, ")
-    return f"{key}: {message}" if key else str(message)
+    return f"{key}: {explain(problem)}" if key else explain(problem)
 
 
 def ends(span: Span) -> tuple[float, float]:

@@ -1,6 +1,8 @@
 """The kinds of run. Each is a typed config plus the `run` function of `pivotcore.stages.<name>`."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.demos import DemosConfig
@@ -25,6 +27,15 @@ class Kind:
     inputs: tuple[str, ...] = ()  # kinds of the finished runs that it reads
     step_label: str = "steps"
     curves: tuple[Curve, ...] = ()
+    common: tuple[str, ...] = ()  # the config's fields that a form shows first
+    work: Callable[[Mapping[str, Any]], float] = lambda config: 1  # of a config; its time is roughly in proportion
+    pace_s: float = 60  # per unit of work, roughly, on two cores; for a guess until such a run has finished
+
+
+def _teacher_work(config: Mapping[str, Any]) -> float:
+    """In steps of the default recipe, about half of whose time goes to 16 samples of updates."""
+    samples_per_step = config["updates_per_step"] * config["batch_size"]
+    return float((config["steps"] + config["arm_steps"]) * (1 + samples_per_step / 16) / 2 + 20 * config["arm_steps"])
 
 
 # In pipeline order.
@@ -37,6 +48,9 @@ KINDS = {
             DemosConfig,
             step_label="draws",
             curves=(Curve("feasible_share", "Feasible draws (share)"),),
+            common=("count", "model"),
+            work=lambda config: config["count"],
+            pace_s=0.02,
         ),
         Kind(
             "teacher",
@@ -46,10 +60,14 @@ KINDS = {
             step_label="environment steps",
             curves=(
                 Curve("clean_success", "Clean success on the fast plant (share)"),
+                Curve("success", "The paper's success (share)"),
                 Curve("peak_force_p95_n", "Peak force, 95th percentile (N)"),
                 Curve("episode_return", "Return of training episodes"),
                 Curve("critic_loss", "Critic loss"),
             ),
+            common=("steps", "reward"),
+            work=_teacher_work,
+            pace_s=0.0005,
         ),
         Kind(
             "student",
@@ -62,6 +80,9 @@ KINDS = {
                 Curve("training_loss", "Training loss"),
                 Curve("validation_loss", "Validation loss"),
             ),
+            common=("episodes", "rounds", "epochs"),
+            work=lambda config: config["episodes"] * config["rounds"] * config["epochs"],
+            pace_s=0.012,
         ),
         Kind(
             "evaluation",
@@ -70,6 +91,9 @@ KINDS = {
             inputs=("teacher", "student"),
             step_label="episodes",
             curves=(Curve("clean_success", "Clean success so far (share)"),),
+            common=("controller", "plant", "episodes"),
+            work=lambda config: config["episodes"] + config["teacher_episodes"],
+            pace_s=1.2,
         ),
     )
 }

@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
@@ -27,30 +27,48 @@ class Pipeline:
 def read_task_file(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            content = file.read(MAX_TASK_BYTES + 1)
-        if len(content) > MAX_TASK_BYTES:
-            raise InputError(f"{path}: a task file holds at most {MAX_TASK_BYTES} bytes")
-        return tomllib.loads(content.decode("utf-8-sig"))
+            return read_task(file, str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def read_task(file: IO[bytes], name: str) -> dict[str, Any]:
+    content = file.read(MAX_TASK_BYTES + 1)
+    if len(content) > MAX_TASK_BYTES:
+        raise InputError(f"{name}: a task file holds at most {MAX_TASK_BYTES} bytes")
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{name}: not valid TOML: {error}") from None
+
+
+def parse_value(text: str) -> Any:
+    """A value is TOML; a bare word is a string."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return text
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """Read `KEY=VALUE` texts. A value is TOML; a bare word is a string."""
+    """Read `KEY=VALUE` texts."""
     values = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not key or not equals:
             raise InputError(f"{assignment}: expected KEY=VALUE, such as object.mass_kg=0.3")
-        try:
-            values[key] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            values[key] = text
+        values[key] = parse_value(text)
     return values
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested `values` by dotted key."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat
 
 
 def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -21,13 +21,14 @@ def up(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one")] = 8000,
     data: DataOption = DEFAULT_DATA_DIR,
 ) -> None:
-    """Start the web app, with its Redis and worker, until Ctrl-C."""
+    """Start the web app, with its Redis and workers, until Ctrl-C."""
     from pivotlab.serving import installation, stack
+    from webapp.celery import QUEUES
 
     port = stack.free_port(host, port)
     name = socket.gethostname() if host in EVERY_INTERFACE else f"[{host}]" if ":" in host else host
     os.environ.setdefault("PIVOTLAB_HOSTS", "*" if host in EVERY_INTERFACE else name)
-    services = [stack.private_redis(), stack.worker(), stack.web_server(host, port)]
+    services = [stack.private_redis(), *map(stack.worker, QUEUES), stack.web_server(host, port)]
     installation.open_installation(data)
     url = f"http://{name}:{port}"
 

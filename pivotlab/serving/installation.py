@@ -17,7 +17,7 @@ from webapp.data_folder import create_data_folder
 ADDRESS_FILE = "address"
 
 
-def open_installation(data: Path) -> None:
+def open_installation(data: Path, with_example: bool = True) -> None:
     """Processes that start afterwards inherit the folder. Models can be imported only after this."""
     try:
         data = create_data_folder(data)
@@ -33,7 +33,8 @@ def open_installation(data: Path) -> None:
             call_command("migrate", verbosity=0, skip_checks=True)
         except OperationalError as error:
             raise InputError(f"cannot use the database: {error}") from None
-        add_example_if_empty()
+        if with_example:
+            add_example_if_empty()
 
 
 @contextmanager

@@ -43,7 +43,8 @@ class Service:
     def restart_if_dead(self) -> None:
         if (code := self._process.poll()) is None:
             return
-        self._early_deaths = self._early_deaths + 1 if time.monotonic() - self._started_s < SETTLED_S else 0
+        gave_up_early = code != -signal.SIGKILL and time.monotonic() - self._started_s < SETTLED_S
+        self._early_deaths = self._early_deaths + 1 if gave_up_early else 0
         if self._early_deaths >= MOST_EARLY_DEATHS:
             sys.exit(f"Error: {self.name} keeps exiting, last with code {code}.")
         print(f"{self.name} exited with code {code}. Starting it again.", file=sys.stderr)

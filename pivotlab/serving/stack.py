@@ -1,4 +1,4 @@
-"""Redis, a Celery worker and the web server, started together and stopped together."""
+"""Redis, Celery workers and the web server, started together and stopped together."""
 
 import os
 import secrets
@@ -39,9 +39,10 @@ def private_redis() -> Service:
     return Service("Redis", ["redis-server", "-"], partial(_is_listening, LOOPBACK, port), stdin_text=config)
 
 
-def worker() -> Service:
-    alone = ("--without-gossip", "--without-mingle", "--without-heartbeat")
-    return Service("The worker", [*PYTHON_MODULE, "celery", "--app", "workers.tasks", "--quiet", "worker", *alone])
+def worker(queue: str) -> Service:
+    options = f"--queues {queue} --hostname {queue}@%h --without-gossip --without-mingle --without-heartbeat"
+    command = [*PYTHON_MODULE, "celery", "--app", "workers.tasks", "--quiet", "worker", *options.split()]
+    return Service(f"The worker of the {queue} queue", command)
 
 
 def web_server(host: str, port: int) -> Service:

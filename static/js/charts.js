@@ -15,7 +15,7 @@ export function plot(element, traces, layout) {
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",
     font: { family: token(element, "font"), size: 11, color: token(element, "muted") },
-    hoverlabel: { bgcolor: token(element, "surface"), font: { color: token(element, "text") } },
+    hoverlabel: { bgcolor: token(element, "surface"), font: { color: token(element, "text") }, namelength: -1 },
     showlegend: false,
     uirevision: "kept", // new points do not undo a zoom
   };

@@ -16,10 +16,10 @@ export function episodeTimeline(container, episode, seek) {
   const forcesN = episode.force_n.map((force) => Math.hypot(...force));
   const traces = [trace("angle", episode.pose.map((pose) => degrees(pose[2])), "box-edge")];
   if (episode.estimates) traces.push(trace("estimate", episode.estimates.angle_rad.map(degrees), "estimate", { line: { dash: "dot" } }));
-  traces.push(trace("force", forcesN, "force", { yaxis: "y2" }));
+  traces.push(trace("force", forcesN, "force", { yaxis: "y2", showlegend: false }));
   // A plan's few newtons would lie flat under the limit.
   if (episode.header.outcome) {
-    traces.push(trace("limit", times.map(() => episode.force_limit_n), "muted", { yaxis: "y2", line: { dash: "dash", width: 1 } }));
+    traces.push(trace("limit", times.map(() => episode.force_limit_n), "muted", { yaxis: "y2", showlegend: false, line: { dash: "dash", width: 1 } }));
   }
   const [y0, y1] = GOAL_BAND_DEG;
   plot(chart, traces, {
@@ -31,6 +31,7 @@ export function episodeTimeline(container, episode, seek) {
     xaxis: axis(chart, "Time (s)", { range: [startS, endS], anchor: "y2", fixedrange: true }),
     yaxis: axis(chart, "Box angle (°)", { domain: [0.54, 1], dtick: 30, rangemode: "tozero", fixedrange: true }),
     yaxis2: axis(chart, "Finger force (N)", { domain: [0, 0.46], rangemode: "tozero", fixedrange: true }),
+    annotations: episode.header.outcome ? [{ text: "limit", xref: "paper", x: 1, yref: "y2", y: episode.force_limit_n, yanchor: "top", showarrow: false }] : [],
     shapes: [{ type: "rect", xref: "paper", x0: 0, x1: 1, y0, y1, fillcolor: colour("good"), opacity: 0.15, line: { width: 0 } }],
   });
 

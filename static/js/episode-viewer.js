@@ -1,6 +1,7 @@
 // <episode-viewer>: replays a run's plans or episodes. The address keeps which one, and the step.
 import { colourScheme } from "./charts.js";
-import { fetchJson } from "./dom.js";
+import { contactModes } from "./contact-modes.js";
+import { address, fetchJson, html, remember } from "./dom.js";
 import { episodeScene } from "./episode-scene.js";
 import { caption, episodeOptions, worldFacts } from "./episode-text.js";
 import { episodeTimeline } from "./episode-timeline.js";
@@ -31,7 +32,7 @@ class EpisodeViewer extends HTMLElement {
 
     list.replaceChildren(...episodeOptions(await fetchJson(this.dataset.url)));
     this.hidden = list.length === 0;
-    const place = new URLSearchParams(location.search);
+    const place = address();
     list.value = place.get("episode");
     list.selectedIndex = Math.max(list.selectedIndex, 0);
     if (!this.hidden) await this.#open(Number.parseInt(place.get("step")) || 0);
@@ -41,7 +42,7 @@ class EpisodeViewer extends HTMLElement {
     this.#listeners.abort();
     this.#pause();
     Plotly.purge(this.#part("plot"));
-    history.replaceState(null, "", location.pathname); // the place was in this run's episodes, not the next one's
+    remember({ episode: "", step: "" }); // the place was in this run's episodes, not the next one's
   }
 
   async #open(step) {
@@ -76,6 +77,8 @@ class EpisodeViewer extends HTMLElement {
     this.#part("scrubber").value = step;
     this.#part("clock").value = `${episode.time_s[step].toFixed(1)} / ${episode.time_s.at(-1).toFixed(1)} s`;
     this.#part("world").replaceChildren(...worldFacts(episode, step));
+    const modes = episode.surface_forces ? contactModes(episode, step, Number(this.dataset.tipRadiusM)) : [];
+    this.#part("modes").replaceChildren(...modes.map(([contact, mode]) => html("span", { class: `tag ${mode}` }, `${contact}: ${mode}`)));
     if (episode.masks_png) this.#part("mask img").src = `data:image/png;base64,${episode.masks_png[step]}`;
   }
 
@@ -87,8 +90,8 @@ class EpisodeViewer extends HTMLElement {
 
   #rememberPlace() {
     clearTimeout(this.#addressTimer);
-    const place = new URLSearchParams({ episode: this.#part("episodes").value, step: this.#step });
-    this.#addressTimer = setTimeout(() => history.replaceState(null, "", `?${place}`), ADDRESS_DELAY_MS);
+    const place = { episode: this.#part("episodes").value, step: String(this.#step) };
+    this.#addressTimer = setTimeout(() => remember(place), ADDRESS_DELAY_MS);
   }
 
   #togglePlay() {

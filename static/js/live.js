@@ -4,6 +4,7 @@ import { coalesced } from "./dom.js";
 
 const POLL_MS = 10_000;
 const RECONNECT_MS = 2_000;
+const REST_RATIO = 5; // so that a busy queue cannot keep the server rendering one page
 
 const regionsOf = (page) => [...page.querySelectorAll("[data-live]")];
 // The CSRF token is masked differently in each response, which is no change.
@@ -25,13 +26,15 @@ const refresh = coalesced(async () => {
   if (!response.ok) return;
   for (const fresh of regionsOf(new DOMParser().parseFromString(await response.text(), "text/html"))) {
     const region = document.getElementById(fresh.id);
-    if (markupOf(fresh) === shown.get(fresh.id) || isInUse(region)) continue;
+    if (!region || markupOf(fresh) === shown.get(fresh.id) || isInUse(region)) continue;
     const focusedId = region.contains(document.activeElement) && document.activeElement.id;
     shown.set(fresh.id, markupOf(fresh));
+    const ticked = [...region.querySelectorAll("input:checked")].map((input) => input.id);
     region.replaceChildren(...fresh.childNodes);
+    for (const input of region.querySelectorAll("input[type=checkbox]")) input.checked = ticked.includes(input.id);
     if (focusedId) document.getElementById(focusedId)?.focus({ preventScroll: true });
   }
-});
+}, REST_RATIO);
 
 /** Without a run, anything may have changed. */
 function announce(run = null) {

@@ -7,8 +7,11 @@ import subprocess
 import sys
 import time
 import urllib.request
+from functools import cached_property
 
 PATIENCE_S = 180
+LONG_RUN = {"task": 1, "kind": "demos", "config": {"count": 20_000}}
+SHORT_RUN = {"task": 1, "kind": "demos", "config": {"count": 2}}
 
 
 def wait_for(condition):
@@ -48,10 +51,14 @@ class Installation:
     def __init__(self, folder):
         self.data = folder / "data"
         self.output = folder / "output.txt"
-        self.token = self.command("token")
+        folder.mkdir(exist_ok=True)
         self._opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
         )
+
+    @cached_property
+    def token(self):
+        return self.command("token")
 
     def _argv(self, *arguments):
         return [sys.executable, "-P", "-c", "from pivotlab.cli import main; main()", *arguments, "--data", self.data]
@@ -85,6 +92,14 @@ class Installation:
 
     def wait_for_status(self, run, status):
         return wait_for(lambda: (found := self.api(f"runs/{run['id']}"))["status"] == status and found)
+
+    def start_long_run(self):
+        run = self.api("runs", LONG_RUN)
+        wait_for(lambda: self.api(f"runs/{run['id']}")["done"])
+        return run
+
+    def steps_of(self, run):
+        return self.api(f"runs/{run['id']}/curves")[0]["steps"]
 
     def pid_of(self, word):
         return next(pid for pid, command in descendants(self.process.pid).items() if word in command)

@@ -1,38 +1,16 @@
 """The main job in Chromium: describe a box, train it through real Redis and Celery, and replay the result."""
 
 import re
-import shutil
+from contextlib import chdir
 
+import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from pivotcore.specs.base import InputError
 from pivotcore.stages.folder import read_records
 
-from .processes import PATIENCE_S, Installation
-
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
-
-
-@pytest.fixture
-def lab(tmp_path):
-    with Installation(tmp_path) as installation:
-        yield installation
-
-
-@pytest.fixture
-def page(lab):
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    assert executable, "these tests need Chromium; `make test` installs it"
-    expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=executable).new_page()
-        problems = []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("request", lambda request: request.url.startswith((lab.url, "data:")) or problems.append(request.url))
-        page.on("response", lambda response: response.status in (200, 302, 304, 422) or problems.append(response))
-        page.goto(lab.link)
-        yield page
-        assert problems == []
+from .processes import PATIENCE_S
 
 
 def describe_a_box(page):
@@ -41,24 +19,19 @@ def describe_a_box(page):
     page.get_by_label("Name").fill("Tea <b>box</b>")
     page.get_by_label("Length", exact=True).fill("-1")
     page.get_by_label("Length, high end").fill("")
-    page.get_by_role("button", name="Save task").click()
     expect(page.get_by_role("alert")).to_contain_text("object.length_m")
     page.get_by_label("Length", exact=True).fill("0.15")
     expect(page.locator("task-scene")).to_contain_text("150 mm")
+    expect(page.locator(".feasibility")).to_contain_text("of the range can be pivoted")
     page.get_by_role("button", name="Save task").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Tea <b>box</b>")
 
 
-def train(page, overrides=""):
-    page.get_by_label("Preset").select_option("smoke")
-    page.get_by_label("Overrides").fill(overrides)
-    page.get_by_role("button", name="Train").click()
-
-
-def test_from_a_box_to_a_replay(page, lab):
+def test_from_a_box_to_a_replay(page, lab, pytestconfig, tmp_path):
     describe_a_box(page)
     with page.expect_websocket(lambda socket: "/pipelines/" in page.url) as opened:
-        train(page)
+        page.get_by_label("Preset").select_option("smoke")
+        page.get_by_role("button", name="Train").click()
     hints = []
     opened.value.on("framereceived", lambda frame: hints.append(frame))
     expect(page.locator("h1 .status")).to_have_text(re.compile("finished|failed"), timeout=PATIENCE_S * 1000)
@@ -83,12 +56,37 @@ def test_from_a_box_to_a_replay(page, lab):
     expect(curve.locator(".point").first).to_be_visible()
     page.get_by_role("link", name="Demos").click()
     expect(viewer.locator(".surface-force").first).to_be_attached()
+    for _ in range(30):
+        viewer.get_by_label("Time").press("ArrowRight")
+    expect(viewer.locator(".modes span")).to_have_text(["Finger: sticking", "Table: sliding", "Wall or lip: sliding"])
+
+    drive_the_downloaded_policy(page, lab, pytestconfig.rootpath, tmp_path)
+
+
+def drive_the_downloaded_policy(page, lab, checkout, tmp_path):
+    """With the snippet of the docs."""
+    page.goto(f"{lab.url}/pipelines/1")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download student policy").click()
+    download.value.save_as(tmp_path / "student-3.zip")
+    snippet = re.search(r"```python\n(.*?)```", (checkout / "docs/runs.md").read_text(), re.S)[1]
+    with chdir(tmp_path):
+        exec(snippet, names := {})
+    assert 0 < np.linalg.norm(names["offset_m"]) <= names["policy"].task.max_offset_m * 1.001
+    assert names["finished"] is False
+    with pytest.raises(InputError, match="mask"):
+        names["policy"].act((0.2, 0.02), (0, 0))
 
 
 def test_a_page_that_hears_nothing_catches_up_and_can_cancel(page):
     page.route_web_socket("**/ws/runs", lambda socket: None)  # connected, and every message lost
-    page.get_by_role("link", name="The paper's box").click()
-    train(page, "demos.count=20000")
+    page.get_by_role("link", name="The paper's box").first.click()
+    page.get_by_role("link", name="Change settings").click()
+    page.get_by_label("Count").fill("20000")
+    page.get_by_role("button", name="Launch").click()
     expect(page.locator("#log")).to_contain_text("Starting demos")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".stage .status")).to_have_text(["cancelled"] * 4)
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator(".stage .status")).to_have_text(["running", "queued", "queued", "queued"])
+    page.get_by_role("button", name="Cancel").click()

@@ -15,7 +15,7 @@ def test_runs_start_in_turn_and_only_once(pipeline):
         assert run.kind == kind
         assert lifecycle.claim_next("two") is None
         assert pipeline.status == "running"
-        lifecycle.end(run.pk, Status.FINISHED)
+        lifecycle.end(run, Status.FINISHED)
     assert pipeline.status == "finished"
 
 
@@ -33,21 +33,21 @@ def test_cancelling_a_queued_run_cancels_what_needs_it(pipeline):
 
 
 def test_cancelling_a_pipeline_keeps_what_has_finished(pipeline):
-    lifecycle.end(lifecycle.claim_next("one").pk, Status.FINISHED)
+    lifecycle.end(lifecycle.claim_next("one"), Status.FINISHED)
     teacher = lifecycle.claim_next("one")
-    services.cancel_pipeline(pipeline)
+    services.cancel(pipeline)
     assert statuses(pipeline) == ["finished", "running", "cancelled", "cancelled"]
-    assert not lifecycle.beat(teacher.pk, 1, 2)
+    assert not lifecycle.beat(teacher, 1, 2)
 
 
 def test_only_a_silent_run_is_given_up_and_it_cannot_come_back(pipeline):
     run = lifecycle.claim_next("one")
     counts = lifecycle.fail_silent_runs({})
-    assert lifecycle.beat(run.pk, 1, 2)
+    assert lifecycle.beat(run, 1, 2)
     counts = lifecycle.fail_silent_runs(counts)
     assert pipeline.status == "running"
     lifecycle.fail_silent_runs(counts)
-    lifecycle.end(run.pk, Status.FINISHED)
+    lifecycle.end(run, Status.FINISHED)
     assert statuses(pipeline) == ["failed", "cancelled", "cancelled", "cancelled"]
 
 
@@ -62,3 +62,15 @@ def test_thinning_keeps_ends_spikes_and_gaps(pipeline):
     assert {0, 1234, 5678, 8000, 9999} <= set(curve.steps)
     assert {50, -50, None} <= set(curve.values)
     assert len(read_curves(run)[-1].steps) == 10_000
+
+
+def test_resuming_brings_back_what_was_cancelled_for_want_of_it_and_shuts_out_the_old_attempt(pipeline):
+    first = lifecycle.claim_next("one")
+    lifecycle.fail_silent_runs(lifecycle.fail_silent_runs({}))
+    services.resume(first)
+    assert statuses(pipeline) == ["queued"] * 4
+    second = lifecycle.claim_next("two")
+    assert (second.pk, second.attempt) == (first.pk, 2)
+    assert not lifecycle.beat(first, 1, 2)
+    lifecycle.end(first, Status.FINISHED)
+    assert statuses(pipeline)[0] == "running"

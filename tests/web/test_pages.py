@@ -8,9 +8,13 @@ from pivotcore.specs.kinds import KINDS, Kind
 from pivotcore.specs.pipeline import read_task_file
 from pivotcore.specs.task import Task
 from webapp.catalog.models import SavedTask
-from webapp.catalog.services import EXAMPLE, create_task
-from webapp.runs import lifecycle, services
+from webapp.catalog.services import EXAMPLE, create_task, save_object
+from webapp.catalog.views import NEW_OBJECT
+from webapp.launch import services
+from webapp.launch.plan import Launch
+from webapp.runs import lifecycle
 from webapp.runs.models import Run, Status
+from webapp.runs.services import Annotation, annotate
 from webapp.spec_form import SpecForm
 
 RESULT = {
@@ -38,7 +42,7 @@ def as_posted(spec, **changes):
 
 def finish_all():
     while run := lifecycle.claim_next("test"):
-        lifecycle.end(run.pk, Status.FINISHED, summary=SUMMARIES.get(run.kind, {"grasps": 1234}))
+        lifecycle.end(run, Status.FINISHED, summary=SUMMARIES.get(run.kind, {"grasps": 1234}))
 
 
 def upload(client, content):
@@ -109,10 +113,13 @@ def test_editing_a_task_leaves_its_runs_alone(signed_in, task, pipeline):
     assert [run.task_values["object"]["mass_kg"] for run in pipeline.runs.all()] == [[0.04, 0.4]] * 4
 
 
-@pytest.mark.parametrize(("overrides", "named"), [("demos.cuont=3", "demos.cuont: unknown key"), ("x", "KEY=VALUE")])
+@pytest.mark.parametrize(
+    ("overrides", "named"), [("demos.cuont=3", "demos.cuont: unknown key"), ("x", "x: expected KEY=VALUE")]
+)
 def test_train_refuses_a_bad_override_before_anything_starts(signed_in, task, overrides, named):
-    response = signed_in.post(task.get_absolute_url(), {"preset": "smoke", "seed": 0, "overrides": overrides})
-    assert named in response.context["form"].errors["overrides"][0]
+    response = signed_in.post(f"/tasks/{task.pk}/launch", {"preset": "smoke", "overrides": overrides})
+    assert response.status_code == 422
+    assert named in response.text
     assert not Run.objects.exists()
 
 
@@ -134,12 +141,16 @@ def test_a_new_kind_of_run_needs_no_view(signed_in, task, owner, monkeypatch):
 
 def test_users_text_stays_text(signed_in, owner):
     task = create_task(Task(name='<b id="x">bold</b>'), owner)
-    pipeline = services.start_pipeline(task, owner, "smoke", 0, {"name": task.name})
+    pipeline = services.start_pipeline(task, owner, Launch(preset="smoke", overrides={"name": task.name}))
     run = lifecycle.claim_next("test")
     run.folder.mkdir(parents=True)
     run.log_path.write_text(task.name)
-    lifecycle.end(run.pk, Status.FAILED, reason=task.name)
-    details = [item.get_absolute_url() for item in (task, pipeline, run)]
+    lifecycle.end(run, Status.FAILED, reason=task.name)
+    annotate(run, Annotation(notes=task.name, tags=[task.name]))
+    save_object(NEW_OBJECT.model_copy(update={"name": task.name}))
+    sweep = services.start_sweep(task, owner, Launch(until="demos", axes={"name": [task.name, "b"]}))
+    details = [item.get_absolute_url() for item in (task, pipeline, run, sweep)]
+    details += ["/objects", "/queue", "/compare", "/compare?all&group=name", f"/tasks/{task.pk}/launch"]
     for url in ["/", "/runs", "/pipelines", f"/tasks/{task.pk}/edit", *details]:
         page = signed_in.get(url).text
         assert "&lt;b id=" in page
@@ -150,6 +161,6 @@ def test_users_text_stays_text(signed_in, owner):
 @pytest.mark.parametrize("url", ["/runs", "/pipelines", "/api/runs"])
 def test_a_list_takes_a_fixed_number_of_queries(signed_in, task, owner, django_assert_max_num_queries, url):
     for seed in range(10):
-        services.start_pipeline(task, owner, "smoke", seed, {})
-    with django_assert_max_num_queries(5):
+        services.start_pipeline(task, owner, Launch(preset="smoke", seeds=[seed]))
+    with django_assert_max_num_queries(6):
         assert signed_in.get(url).status_code == 200

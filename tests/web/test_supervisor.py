@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from webapp.runs import hints, lifecycle, selectors
+from webapp.runs import hints, lifecycle, selectors, services
 from webapp.runs.curves import read_curves
 from webapp.runs.models import Run
 from workers import supervisor
@@ -86,3 +86,10 @@ def test_another_databases_run_is_not_overwritten(pipeline):
     run.log_path.write_text("earlier")
     supervisor.supervise(run, threading.Event())
     assert (pipeline.status, run.log_path.read_text()) == ("failed", "earlier")
+
+
+def test_a_resumed_run_reports_no_step_twice(supervise):
+    services.resume(supervise("die"))
+    run = supervise("finish")
+    assert (run.status, run.attempt) == ("finished", 2)
+    assert read_curves(run)[0].steps == [0, 1, 2, 3]

@@ -1,10 +1,8 @@
-"""`pivotlab up` with its real processes, and what happens when one of them is ended."""
+"""`pivotlab up` with its real processes."""
 
 import http.client
 import json
-import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -15,22 +13,7 @@ import redis
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from .processes import PATIENCE_S, Installation, descendants, wait_for, wait_until_gone
-
-LONG_RUN = {"task": 1, "kind": "demos", "config": {"count": 20_000}}
-SHORT_RUN = {"task": 1, "kind": "demos", "config": {"count": 2}}
-
-
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    with Installation(tmp_path_factory.mktemp("lab")) as installation:
-        yield installation
-
-
-def start_long_run(lab):
-    run = lab.api("runs", LONG_RUN)
-    wait_for(lambda: lab.api(f"runs/{run['id']}")["done"])
-    return run
+from .processes import PATIENCE_S, SHORT_RUN, Installation, descendants, wait_until_gone
 
 
 def session_cookie(lab):
@@ -80,21 +63,17 @@ def test_a_folder_or_port_in_use_is_refused(lab):
             assert named in refusal.value.stderr
 
 
-def test_killing_the_worker_and_redis_leaves_no_orphan_and_no_false_status(lab):
-    run = start_long_run(lab)
-    waiting = lab.api("runs", SHORT_RUN)
-    worker = lab.pid_of("celery")
-    run_processes = descendants(worker)
-    os.kill(lab.pid_of("redis-server"), signal.SIGKILL)
-    os.kill(worker, signal.SIGKILL)
-    wait_until_gone(run_processes)
-    assert "stopped answering" in lab.wait_for_status(run, "failed")["reason"]
-    lab.wait_for_status(waiting, "finished")
+def test_a_large_upload_is_refused_before_it_is_sent(lab):
+    connection = http.client.HTTPConnection(lab.url.removeprefix("http://"), timeout=PATIENCE_S)
+    connection.request("POST", "/api/objects/import", headers={"Content-Length": str(10**9)})
+    answer = connection.getresponse()
+    assert (answer.status, b"2,000,000 bytes" in answer.read()) == (413, True)
+    connection.close()
 
 
 def test_ctrl_c_stops_everything_and_the_queue_survives(tmp_path):
     with Installation(tmp_path) as lab:
-        run = start_long_run(lab)
+        run = lab.start_long_run()
         waiting = lab.api("runs", SHORT_RUN)
         started = descendants(lab.process.pid)
     assert lab.process.returncode == 0
@@ -107,7 +86,7 @@ def test_ctrl_c_stops_everything_and_the_queue_survives(tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux signals a process when its parent dies")
 def test_nothing_outlives_a_killed_up(tmp_path):
     with Installation(tmp_path) as lab:
-        start_long_run(lab)
+        lab.start_long_run()
         started = descendants(lab.process.pid)
         lab.process.kill()
         wait_until_gone(started)

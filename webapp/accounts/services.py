@@ -1,4 +1,4 @@
-"""Issuing and redeeming tokens."""
+"""Issuing and redeeming tokens, and counting password attempts."""
 
 import hashlib
 import secrets
@@ -9,15 +9,19 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from pivotcore.specs.base import InputError
-from webapp.accounts.models import Token, User
+from webapp.accounts.models import PasswordAttempt, Role, Token, User
 
+OWNER = "owner"
 SIGN_IN_LIFETIME = timedelta(hours=24)
+MOST_PASSWORD_ATTEMPTS = 5
+ATTEMPT_WINDOW_MINUTES = 15
 
 
 def user_named(username: str | None) -> User:
     """That user or, without a name, the owner: whoever can read the data folder. The owner starts with no password."""
     if username is None:
-        return User.objects.get_or_create(username="owner", defaults={"password": make_password(None)})[0]
+        defaults = {"password": make_password(None), "role": Role.OPERATOR}
+        return User.objects.get_or_create(username=OWNER, defaults=defaults)[0]
     if user := User.objects.filter(username=username).first():
         return user
     raise InputError(f"--user: nobody is called {username!r}")
@@ -25,7 +29,7 @@ def user_named(username: str | None) -> User:
 
 def issue_token(user: User, purpose: Token.Purpose) -> str:
     secret = secrets.token_hex(24)
-    Token.objects.create(user=user, purpose=purpose, digest=_digest(secret))
+    Token.objects.create(user=user, purpose=purpose, digest=digest_of(secret))
     return secret
 
 
@@ -44,9 +48,23 @@ def redeem_sign_in(secret: str) -> User | None:
     return token.user if token and token.delete()[0] else None
 
 
+def may_try_password(username: str) -> bool:
+    """Counts the attempt before the password is checked, so that guesses sent together cannot slip past."""
+    PasswordAttempt.objects.filter(created_at__lt=timezone.now() - timedelta(minutes=ATTEMPT_WINDOW_MINUTES)).delete()
+    attempt = PasswordAttempt.objects.create(name_digest=digest_of(username))
+    if PasswordAttempt.objects.filter(name_digest=attempt.name_digest).count() <= MOST_PASSWORD_ATTEMPTS:
+        return True
+    attempt.delete()
+    return False
+
+
+def forget_password_attempts(username: str) -> None:
+    PasswordAttempt.objects.filter(name_digest=digest_of(username)).delete()
+
+
 def _matching(secret: str, purpose: Token.Purpose) -> QuerySet[Token]:
-    return Token.objects.select_related("user").filter(digest=_digest(secret), purpose=purpose, user__is_active=True)
+    return Token.objects.select_related("user").filter(digest=digest_of(secret), purpose=purpose, user__is_active=True)
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

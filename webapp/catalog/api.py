@@ -1,24 +1,53 @@
 from datetime import datetime
+from typing import IO, Any, cast
 
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import Field, Query, Router, Schema, Status
+from ninja import Field, File, Query, Router, Schema, Status, UploadedFile
 
+from pivotcore.specs.base import Spec
 from pivotcore.specs.task import Task
 from webapp.accounts.http import SignedInRequest
-from webapp.catalog import services
-from webapp.catalog.models import SavedTask
+from webapp.catalog import checks, services
+from webapp.catalog.models import FeasibilityCheck, SavedObject, SavedTask
+from webapp.catalog.object_sheet import read_objects
+from webapp.catalog.objects import ObjectSpec
+from webapp.catalog.task_files import task_from_toml
+from webapp.catalog.views import download_task
 from webapp.paging import Window
 
-router = Router(tags=["tasks"])
+router = Router(tags=["catalog"])
 
 
 class TaskOut(Schema):
     id: int
     name: str
     spec: Task = Field(description="The task with every default written out")
+    archived: bool
     updated_at: datetime
+
+
+class ObjectOut(Schema):
+    id: int
+    name: str
+    spec: ObjectSpec
+    archived: bool
+
+
+class ImportedOut(Schema):
+    spec: ObjectSpec
+    effect: str = Field(description="new, updated or unchanged")
+
+
+class ArchiveIn(Spec):
+    archived: bool = True
+
+
+class CheckOut(Schema):
+    id: int
+    result: dict[str, Any] | None = Field(description="As `pivotlab check --json` prints it; null until it is ready")
+    error: str
 
 
 @router.post("/tasks", response={201: TaskOut})
@@ -28,8 +57,8 @@ def create_task(request: SignedInRequest, body: Task) -> Status[SavedTask]:
 
 
 @router.get("/tasks", response=list[TaskOut])
-def list_tasks(request: HttpRequest, window: Query[Window]) -> QuerySet[SavedTask]:
-    return window.of(SavedTask.objects.order_by("-pk"))
+def list_tasks(request: HttpRequest, window: Query[Window], archived: bool = False) -> QuerySet[SavedTask]:
+    return window.of(SavedTask.objects.filter(archived=archived).order_by("-pk"))
 
 
 @router.get("/tasks/{int:task_id}", response=TaskOut)
@@ -43,3 +72,68 @@ def replace_task(request: HttpRequest, task_id: int, body: Task) -> SavedTask:
     task = get_object_or_404(SavedTask, pk=task_id)
     services.update_task(task, body)
     return task
+
+
+@router.post("/tasks/import", response={201: TaskOut})
+def import_task(request: SignedInRequest, file: File[UploadedFile]) -> Status[SavedTask]:
+    return create_task(request, task_from_toml(cast(IO[bytes], file), str(file.name)))
+
+
+@router.get("/tasks/{int:task_id}/toml")
+def export_task(request: HttpRequest, task_id: int) -> HttpResponse:
+    return download_task(request, task_id)
+
+
+@router.post("/tasks/{int:task_id}/duplicate", response={201: TaskOut})
+def duplicate_task(request: SignedInRequest, task_id: int) -> Status[SavedTask]:
+    return Status(201, services.duplicate_task(get_task(request, task_id), request.user))
+
+
+@router.patch("/tasks/{int:task_id}", response=TaskOut)
+def archive_task(request: HttpRequest, task_id: int, body: ArchiveIn) -> SavedTask:
+    services.set_archived(task := get_task(request, task_id), body.archived)
+    return task
+
+
+@router.post("/checks", response=CheckOut)
+def ask_feasibility(request: HttpRequest, body: Task) -> FeasibilityCheck:
+    """What share of a task can be pivoted. Repeat the request until `result` or `error` is set."""
+    return checks.ask(body)
+
+
+@router.post("/objects", response={201: ObjectOut})
+def create_object(request: HttpRequest, body: ObjectSpec) -> Status[SavedObject]:
+    return Status(201, services.save_object(body))
+
+
+@router.get("/objects", response=list[ObjectOut])
+def list_objects(request: HttpRequest, window: Query[Window], archived: bool = False) -> QuerySet[SavedObject]:
+    return window.of(SavedObject.objects.filter(archived=archived).order_by("-pk"))
+
+
+@router.post("/objects/import", response=list[ImportedOut])
+def import_objects(request: HttpRequest, file: File[UploadedFile], dry_run: bool = False) -> Any:
+    """From a CSV or xlsx sheet, all or none."""
+    specs = read_objects(cast(IO[bytes], file), str(file.name)).objects
+    return services.preview_import(specs) if dry_run else services.import_objects(specs)
+
+
+@router.get("/objects/{int:object_id}", response=ObjectOut)
+def get_object(request: HttpRequest, object_id: int) -> SavedObject:
+    return get_object_or_404(SavedObject, pk=object_id)
+
+
+@router.put("/objects/{int:object_id}", response=ObjectOut)
+def replace_object(request: HttpRequest, object_id: int, body: ObjectSpec) -> SavedObject:
+    return services.save_object(body, get_object(request, object_id))
+
+
+@router.post("/objects/{int:object_id}/duplicate", response={201: ObjectOut})
+def duplicate_object(request: HttpRequest, object_id: int) -> Status[SavedObject]:
+    return Status(201, services.duplicate_object(get_object(request, object_id)))
+
+
+@router.patch("/objects/{int:object_id}", response=ObjectOut)
+def archive_object(request: HttpRequest, object_id: int, body: ArchiveIn) -> SavedObject:
+    services.set_archived(saved := get_object(request, object_id), body.archived)
+    return saved

@@ -1,8 +1,16 @@
-"""Saving tasks."""
+"""Saving tasks and objects."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.db import transaction
+
+from pivotcore.specs.base import InputError
 from pivotcore.specs.task import Task
 from webapp.accounts.models import User
-from webapp.catalog.models import SavedTask
+from webapp.catalog.models import SavedObject, SavedTask
+from webapp.catalog.objects import ObjectSpec
 
 EXAMPLE = Task(name="The paper's box")
 
@@ -19,3 +27,56 @@ def update_task(task: SavedTask, spec: Task) -> None:
 def add_example_if_empty() -> None:
     if not SavedTask.objects.exists():
         create_task(EXAMPLE, user=None)
+
+
+def duplicate_task(task: SavedTask, user: User) -> SavedTask:
+    return create_task(task.spec.model_copy(update={"name": _name_of_copy(task.name)}), user)
+
+
+def set_archived(item: SavedTask | SavedObject, archived: bool) -> None:
+    item.archived = archived
+    item.save(update_fields=["archived"])
+
+
+def save_object(spec: ObjectSpec, saved: SavedObject | None = None) -> SavedObject:
+    saved = saved or SavedObject()
+    saved.values, saved.spec = spec.model_dump(mode="json"), spec
+    saved.save()
+    return saved
+
+
+def duplicate_object(saved: SavedObject) -> SavedObject:
+    return save_object(saved.spec.model_copy(update={"name": _name_of_copy(saved.name)}))
+
+
+@dataclass(frozen=True)
+class ObjectChange:
+    spec: ObjectSpec
+    replaced: SavedObject | None  # the object in use that has its name
+
+    @property
+    def effect(self) -> Literal["new", "updated", "unchanged"]:
+        return "new" if self.replaced is None else "unchanged" if self.replaced.spec == self.spec else "updated"
+
+
+def preview_import(specs: Sequence[ObjectSpec]) -> list[ObjectChange]:
+    by_name = {saved.name.casefold(): saved for saved in SavedObject.objects.filter(archived=False).order_by("pk")}
+    return [ObjectChange(spec, by_name.get(spec.name.casefold())) for spec in specs]
+
+
+@transaction.atomic
+def import_objects(specs: Sequence[ObjectSpec]) -> list[ObjectChange]:
+    """Add the objects, all or none. An object that one of them replaces is archived, so its values are not lost."""
+    if len({spec.name.casefold() for spec in specs}) < len(specs):
+        raise InputError("name: two objects have the same name")
+    changes = preview_import(specs)
+    for change in changes:
+        if change.replaced and change.effect == "updated":
+            set_archived(change.replaced, True)
+        if change.effect != "unchanged":
+            save_object(change.spec)
+    return changes
+
+
+def _name_of_copy(name: str) -> str:
+    return f"{name[:190]} (copy)"

@@ -1,5 +1,7 @@
+import uuid
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db import models
@@ -19,6 +21,7 @@ class Status(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+SERIES_COLOURS = 6
 ACTIVE = (Status.QUEUED, Status.RUNNING)
 UNSUCCESSFUL = (Status.FAILED, Status.CANCELLED)
 
@@ -28,6 +31,7 @@ class Run(models.Model):
 
     task = models.ForeignKey(SavedTask, models.PROTECT, related_name="runs")
     kind = models.CharField(max_length=32)
+    uid = models.UUIDField(default=uuid.uuid4)  # marks its folder, as another database would use the same ids
     task_values = models.JSONField()
     config = models.JSONField()
     format_version = models.PositiveSmallIntegerField(default=FORMAT_VERSION)
@@ -38,9 +42,18 @@ class Run(models.Model):
     summary = models.JSONField(null=True)
     done = models.BigIntegerField(default=0)
     total = models.BigIntegerField(default=0)
+    remaining_s = models.FloatField(null=True)  # while it runs, at the pace so far
     cancel_requested = models.BooleanField(default=False)
+    attempt = models.PositiveIntegerField(default=0)  # a worker may write only to the attempt that it claimed
     worker = models.CharField(max_length=255, blank=True)
     heartbeats = models.BigIntegerField(default=0)  # a count, as clocks differ between machines and jump after sleep
+    code_version = models.CharField(max_length=100, blank=True)
+
+    expected_s = models.FloatField(null=True)
+    expected_bytes = models.BigIntegerField(default=0)
+    size_bytes = models.BigIntegerField(default=0)
+    notes = models.TextField(blank=True)
+    tags = models.JSONField(default=list)
 
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
@@ -55,6 +68,15 @@ class Run(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.pk])
+
+    @staticmethod
+    def colour_of(number: int) -> int:
+        """One of the stylesheet's series colours."""
+        return number % SERIES_COLOURS
+
+    @property
+    def colour(self) -> int:
+        return self.colour_of(self.pk)
 
     @property
     def kind_spec(self) -> Kind:
@@ -73,21 +95,40 @@ class Run(models.Model):
         return self.status in ACTIVE
 
     @property
+    def can_resume(self) -> bool:
+        return self.status in UNSUCCESSFUL
+
+    @property
     def elapsed_s(self) -> float | None:
         return ((self.ended_at or timezone.now()) - self.started_at).total_seconds() if self.started_at else None
 
+
+class Sweep(models.Model):
+    """A pipeline repeated over values and seeds."""
+
+    task = models.ForeignKey(SavedTask, models.PROTECT, related_name="sweeps")
+    axes = models.JSONField()  # the values of each dotted key
+    seeds = models.JSONField()
+    until = models.CharField(max_length=32)  # the kind that ends each pipeline
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"Sweep {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("sweep", args=[self.pk])
+
     @property
-    def remaining_s(self) -> float | None:
-        """At the pace so far."""
-        if self.status != Status.RUNNING or not 0 < self.done < self.total:
-            return None
-        return (self.elapsed_s or 0) * (self.total - self.done) / self.done
+    def grouped_query(self) -> str:
+        """Its runs grouped by what it sweeps. With only seeds, they form one group by the task's name."""
+        return urlencode({"sweep": self.pk, "group": list(self.axes) or ["name"]}, doseq=True)
 
 
 class Pipeline(models.Model):
     """Runs that feed each other. A run can serve several pipelines."""
 
     task = models.ForeignKey(SavedTask, models.PROTECT, related_name="pipelines")
+    sweep = models.ForeignKey(Sweep, models.CASCADE, null=True, related_name="pipelines")
     preset = models.CharField(max_length=64)
     seed = models.BigIntegerField()
     overrides = models.JSONField()
@@ -131,3 +172,54 @@ class MetricChunk(models.Model):
 
     def __str__(self) -> str:
         return f"{self.key} of run {self.run_id}"
+
+
+class Fact(models.Model):
+    """A parameter, result or tag of a run, indexed so that lists can filter and sort by it. `facts` derives them."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="facts", db_index=False)
+    key = models.CharField(max_length=200)
+    number = models.FloatField(null=True)  # of a range, its middle
+    text = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=("run", "key", "text"), name="fact_once"),)
+        indexes = (models.Index(fields=("key", "number", "text", "run")),)
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.text}"
+
+    @property
+    def is_one_number(self) -> bool:
+        return self.number is not None and not self.text.startswith("[")
+
+
+class Artifact(models.Model):
+    """A file that a run left. Clients name it by id, never by path."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts")
+    name = models.CharField(max_length=255)
+    size_bytes = models.BigIntegerField()
+
+    class Meta:
+        ordering = ("name",)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Worker(models.Model):
+    """What a worker last said about itself."""
+
+    name = models.CharField(max_length=255)
+    queue = models.CharField(max_length=32)
+    cores = models.PositiveIntegerField()
+    load = models.FloatField()  # of its machine: runnable processes, as a mean over a minute
+    seen_at = models.DateTimeField()  # by the database's clock
+
+    class Meta:
+        ordering = ("-queue", "name")
+        constraints = (models.UniqueConstraint(fields=("name", "queue"), name="worker_once"),)
+
+    def __str__(self) -> str:
+        return self.name

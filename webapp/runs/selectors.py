@@ -4,6 +4,8 @@ import os
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from pivotcore.specs.base import InputError
+from pivotcore.specs.stored import RunRecord
 from webapp.runs.models import Pipeline, Run, Status
 
 LOG_TAIL_BYTES = 32_000
@@ -20,6 +22,30 @@ def newest_runs() -> QuerySet[Run]:
 
 def newest_pipelines() -> QuerySet[Pipeline]:
     return Pipeline.objects.prefetch_related("runs").order_by("-pk")
+
+
+def ancestors(run: Run) -> list[Run]:
+    """Every run that it was made from, oldest first."""
+    return _reachable(run, "dependents__in")
+
+
+def descendants(run: Run) -> list[Run]:
+    """Every run that was made from it, oldest first."""
+    return _reachable(run, "inputs__in")
+
+
+def _reachable(run: Run, link: str) -> list[Run]:
+    found, newest = set[Run](), {run}
+    while newest := set(Run.objects.filter(**{link: newest})) - found:
+        found |= newest
+    return sorted(found, key=lambda each: each.pk)
+
+
+def package_versions(run: Run) -> dict[str, str]:
+    try:
+        return RunRecord.read(run.folder / "run.json").versions
+    except InputError:
+        return {}
 
 
 def log_tail(run: Run) -> str:

@@ -1,45 +1,24 @@
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import IO, Any, cast
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.task import TIP_RADIUS_M
 from webapp.accounts.http import SignedInRequest
-from webapp.catalog.models import SavedTask
+from webapp.celery import TRAINING_QUEUE
 from webapp.paging import page_of
-from webapp.runs import lifecycle, selectors, services
-from webapp.runs.forms import TrainForm
-from webapp.runs.models import Pipeline, Run, Status
-from webapp.spec_form import SpecForm
-
-
-def task_page(request: SignedInRequest, task_id: int) -> HttpResponse:
-    """A task, its pipelines, and the form that starts another."""
-    task = get_object_or_404(SavedTask, pk=task_id)
-    form = TrainForm(request.POST if request.method == "POST" else None, label_suffix="")
-    if form.is_valid():
-        try:
-            return redirect(services.start_pipeline(task, request.user, **form.cleaned_data))
-        except InputError as error:
-            form.add_error("overrides", str(error))
-    context = {
-        "task": task,
-        "form": form,
-        "settings": SpecForm(task.spec),
-        "page": page_of(request, selectors.newest_pipelines().filter(task=task)),
-    }
-    return render(request, "runs/task.html", context, status=422 if form.errors else 200)
+from webapp.runs import fleet, importing, selectors, services, storage
+from webapp.runs.curves import curve_labels
+from webapp.runs.models import Pipeline, Run, Status, Sweep
+from webapp.transfers import uploaded
 
 
 def pipeline_list(request: HttpRequest) -> HttpResponse:
     return render(request, "runs/pipelines.html", {"page": page_of(request, selectors.newest_pipelines())})
-
-
-def run_list(request: HttpRequest) -> HttpResponse:
-    return render(request, "runs/runs.html", {"page": page_of(request, selectors.newest_runs())})
 
 
 def pipeline_page(request: HttpRequest, pipeline_id: int) -> HttpResponse:
@@ -49,8 +28,34 @@ def pipeline_page(request: HttpRequest, pipeline_id: int) -> HttpResponse:
 
 def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
     run = get_object_or_404(Run, pk=run_id)
-    lineage = {"Part of": run.pipelines.all(), "Reads": run.inputs.all(), "Feeds": run.dependents.all()}
-    return render(request, "runs/run.html", {"run": run, "lineage": lineage, **_report([run])})
+    context = {
+        "run": run,
+        "lineage": {
+            "Part of": run.pipelines.all(),
+            "Made from": selectors.ancestors(run),
+            "Feeds": selectors.descendants(run),
+        },
+        "versions": selectors.package_versions(run),
+        "can_feed": not run.can_resume and any(run.kind in kind.inputs for kind in KINDS.values()),
+    }
+    return render(request, "runs/run.html", context | _report([run]))
+
+
+def sweep_page(request: HttpRequest, sweep_id: int) -> HttpResponse:
+    sweep = get_object_or_404(Sweep, pk=sweep_id)
+    runs = list(Run.objects.filter(pipelines__sweep=sweep).distinct().only("kind", "status"))
+    statuses = Counter(run.status for run in runs)
+    context = {
+        "sweep": sweep,
+        "page": page_of(request, selectors.newest_pipelines().filter(sweep=sweep).reverse()),
+        "statuses": [(status, statuses[status]) for status in Status.values if status in statuses],
+        "runs_by_kind": [(kind, own) for kind in KINDS.values() if (own := [r for r in runs if r.kind == kind.name])],
+    }
+    return render(request, "runs/sweep.html", context | _state(runs))
+
+
+def queue_page(request: HttpRequest) -> HttpResponse:
+    return render(request, "runs/queue.html", {"queue": fleet.queue_state(), "largest": storage.largest_runs()})
 
 
 def run_log(request: HttpRequest, run_id: int) -> HttpResponse:
@@ -62,26 +67,55 @@ def run_log(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 @require_POST
-def cancel_run(request: HttpRequest, run_id: int) -> HttpResponse:
-    run = get_object_or_404(Run, pk=run_id)
-    lifecycle.cancel(run.pk)
-    return redirect(run)
+def control(request: HttpRequest, model: type[Run | Pipeline | Sweep], item_id: int, action: str) -> HttpResponse:
+    item = cast(Run | Pipeline | Sweep, get_object_or_404(model, pk=item_id))
+    services.ACTIONS[action](item)
+    return redirect(item)
 
 
 @require_POST
-def cancel_pipeline(request: HttpRequest, pipeline_id: int) -> HttpResponse:
-    pipeline = get_object_or_404(Pipeline, pk=pipeline_id)
-    services.cancel_pipeline(pipeline)
-    return redirect(pipeline)
+def annotate_run(request: HttpRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    tags = [tag for tag in request.POST.get("tags", "").split(",") if tag.strip()]
+    services.annotate(run, services.Annotation.parse({"notes": request.POST.get("notes", ""), "tags": tags}))
+    return redirect(run)
+
+
+def delete_run(request: SignedInRequest, run_id: int) -> HttpResponse:
+    run = get_object_or_404(Run, pk=run_id)
+    dependents = selectors.descendants(run)
+    # A run that came to depend on it since the page was shown gets the page shown again.
+    if request.method == "POST" and request.POST.getlist("dependent") == [str(each.pk) for each in dependents]:
+        storage.delete_run(run, request.user, with_dependents=True)
+        return redirect("runs")
+    freed_bytes = sum(each.size_bytes for each in [run, *dependents])
+    return render(request, "runs/delete.html", {"run": run, "dependents": dependents, "freed_bytes": freed_bytes})
+
+
+@require_POST
+def import_runs(request: SignedInRequest) -> HttpResponse:
+    return redirect(importing.import_archive(cast(IO[bytes], uploaded(request)), request.user))
+
+
+def _state(runs: Sequence[Run]) -> dict[str, Any]:
+    """Which buttons apply to these runs, and why any of them waits."""
+    waits = any(run.status == Status.QUEUED for run in runs)
+    return {
+        "is_active": any(run.is_active for run in runs),
+        "can_resume": any(run.can_resume for run in runs),
+        "unserved_queues": {TRAINING_QUEUE}.intersection(fleet.unserved_queues()) if waits else (),
+        "disk_is_full": waits and storage.is_full(),
+    }
 
 
 def _report(runs: Sequence[Run]) -> dict[str, Any]:
-    """What `runs/_report.html` shows of one run or of a pipeline's. The latest come first."""
+    """What `runs/report.html` shows of one run or of a pipeline's. The latest come first."""
     started = [run for run in reversed(runs) if run.started_at]
     finished = [run for run in started if run.status == Status.FINISHED]
-    return {
+    return _state(runs) | {
         "runs": runs,
-        "is_active": any(run.is_active for run in runs),
+        "charts": [(run, f"id={run.pk}", [run], curve_labels([run]) if run.attempt else {}) for run in reversed(runs)],
+        "with_policy": next(filter(storage.has_policy, finished), None),
         "cause_of_end": next((run for run in runs if run.reason), None),
         "judged": next((run for run in finished if "clean_success_interval" in (run.summary or {})), None),
         "summaries": [(run, [f"runs/summaries/{run.kind}.html", "runs/summaries/any.html"]) for run in finished],

@@ -1,0 +1,67 @@
+"""Loading a policy that the web app gave as a zip file. Nothing in a bundle is code."""
+
+import tempfile
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pivotcore.learning.policy import POLICY_FILE, Policy, TeacherController
+from pivotcore.learning.student import ESTIMATOR_FILE, Student, StudentController
+from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
+from pivotcore.perception.views import View
+from pivotcore.specs.base import InputError
+from pivotcore.specs.task import Task
+from pivotcore.trials.interfaces import Controller, Floats, Masks, Observation, Privileged, Sight
+
+
+@dataclass(frozen=True)
+class Bundle:
+    task: Task  # the one it was trained on
+    controller: Controller
+    view: View | None  # a teacher has none
+
+    def reset(self) -> None:
+        """Begin an episode."""
+        self.controller.reset(1)
+
+    def act(
+        self,
+        fingertip_m: Sequence[float],
+        force_n: Sequence[float],
+        mask: Masks | None = None,
+        told: Privileged | None = None,
+    ) -> tuple[Floats, bool]:
+        """One control step: where to pull the fingertip, as y and z from where it is, and whether it has finished.
+
+        A student needs the object's `mask` in the image of the task's camera. A teacher needs to be `told` the state.
+        """
+        observation = Observation(np.array([fingertip_m], float), np.array([force_n], float), told)
+        if self.view is not None:
+            if mask is None or mask.shape != (IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX):
+                raise InputError(f"mask: a student needs {IMAGE_HEIGHT_PX} rows of {IMAGE_WIDTH_PX} pixels")
+            canvas = self.view.canvas_of(np.where(mask, 255, 0).astype(np.uint8), self.task.camera)
+            observation.sight = Sight(self.view.shrink(canvas)[None], np.array([self.task.camera.position_m]))
+        command = self.controller.act(observation)
+        return command.offset_m[0], bool(command.stop[0])
+
+
+def load_bundle(path: str | Path) -> Bundle:
+    """Ready for its first episode."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                archive.extractall(folder, {POLICY_FILE, ESTIMATOR_FILE}.intersection(archive.namelist()))
+            if (folder / ESTIMATOR_FILE).exists():
+                student = Student.load(folder)
+                bundle = Bundle(student.policy.task, StudentController(student), student.view)
+            else:
+                policy = Policy.load(folder)
+                bundle = Bundle(policy.task, TeacherController(policy), None)
+        except (OSError, zipfile.BadZipFile, InputError) as error:
+            raise InputError(f"{path}: not a policy bundle: {str(error).replace(f'{scratch}/', '')}") from None
+    bundle.reset()
+    return bundle

@@ -1,0 +1,73 @@
+"""One archive of the database and the runs' files. It restores into SQLite or PostgreSQL, whichever it came from."""
+
+import shutil
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.serializers.base import DeserializationError
+from django.db import IntegrityError, connection, transaction
+
+from pivotcore.specs.base import InputError
+from pivotcore.specs.stored import replacing
+from webapp.catalog.models import SavedObject, SavedTask
+from webapp.runs import facts, selectors, services
+from webapp.runs.models import Pipeline, Run
+
+DUMP = "database.jsonl"
+MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs")
+DERIVED = ("runs.Fact", "runs.Worker")
+
+
+def back_up(path: Path) -> None:
+    """Safe while the app runs: the rows are those of one moment, and files are replaced only whole."""
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch, replacing(path) as partial:
+        with _one_moment():
+            call_command("dumpdata", *MODELS, exclude=DERIVED, format="jsonl", output=f"{scratch}/{DUMP}", verbosity=0)
+            runs = list(Run.objects.only("pk"))
+        partial.touch(0o600)
+        with tarfile.open(partial, "w") as archive:
+            archive.add(Path(scratch, DUMP), DUMP)
+            for file in (file for run in runs for file in run.folder.rglob("*") if file.suffix != ".partial"):
+                try:
+                    archive.add(file, file.relative_to(settings.DATA_DIR), recursive=False)
+                except FileNotFoundError:
+                    continue  # such as the checkpoint of a run that has just finished
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """A snapshot to read from. Django's own transaction would lock SQLite, and so silence every run's heartbeat."""
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def restore_from(path: Path) -> None:
+    runs_folder = Path(settings.DATA_DIR, "runs")
+    if any(model.objects.exists() for model in (Run, SavedTask, SavedObject)) or any(runs_folder.glob("*")):
+        raise InputError(f"--data: {settings.DATA_DIR} or its database is in use already; restore into a new one")
+    with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch, transaction.atomic():
+        try:
+            with tarfile.open(path) as archive:
+                archive.getmember(DUMP)
+                archive.extractall(scratch, filter="data")
+            call_command("loaddata", f"{scratch}/{DUMP}", verbosity=0)
+        except (tarfile.TarError, KeyError, DeserializationError, IntegrityError):
+            raise InputError(f"{path}: damaged, or not written by `pivotlab backup`") from None
+        for run in Run.objects.all():
+            facts.index_parameters(run, selectors.ancestors(run))
+            facts.index_results(run.pk, run.summary or {})
+            facts.index_tags(run)
+        runs_folder.mkdir(exist_ok=True)
+        for folder in Path(scratch, "runs").glob("*"):
+            shutil.move(folder, runs_folder)
+        for pipeline in Pipeline.objects.all():
+            services.link_folders(pipeline)

@@ -1,0 +1,1 @@
+"""Launching: from a form or a request to queued runs, pipelines and sweeps."""

@@ -1,0 +1,46 @@
+"""How long a run will take and how much it will store, by the most similar run that has finished."""
+
+import math
+from functools import cache
+from typing import Any
+
+from pivotcore.specs.kinds import KINDS
+from webapp.catalog.models import SavedTask
+from webapp.runs.models import Run, Status
+
+RECENT_RUNS = 100
+WIDEST_RATIO = 10  # beyond this, starting up dominates one of the two runs
+START_UP_S = 5
+UNKNOWN_BYTES = 20 * 2**20
+
+
+class Estimator:
+    def __init__(self, task: SavedTask) -> None:
+        self.has_guessed = False  # for some run that is like none that has finished
+        self._task = task
+        self._finished = cache(_finished_runs)
+
+    def new_run(self, kind: str, task_values: dict[str, Any], config: dict[str, Any]) -> Run:
+        """Not yet saved."""
+        run = Run(task=self._task, kind=kind, task_values=task_values, config=config, expected_bytes=UNKNOWN_BYTES)
+        work = KINDS[kind].work
+
+        def distance(past: Run) -> float:
+            differences = sum(value != past.config[key] for key, value in config.items() if key != "seed")
+            other_skill = task_values["skill"] != past.task_values["skill"]
+            return float(differences + 2 * other_skill + abs(math.log(work(config) / work(past.config))))
+
+        comparable = (past for past in self._finished(kind) if past.config.keys() == config.keys())
+        nearest = min(comparable, key=distance, default=None)
+        if nearest and 1 / WIDEST_RATIO <= (ratio := work(config) / work(nearest.config)) <= WIDEST_RATIO:
+            run.expected_s = (nearest.elapsed_s or 0) * ratio
+            run.expected_bytes = round(nearest.size_bytes * max(1, ratio))
+        else:
+            run.expected_s = START_UP_S + KINDS[kind].pace_s * work(config)
+            self.has_guessed = True
+        return run
+
+
+def _finished_runs(kind: str) -> list[Run]:
+    unbroken = Run.objects.filter(kind=kind, status=Status.FINISHED, attempt__lte=1)
+    return list(unbroken.order_by("-pk")[:RECENT_RUNS])

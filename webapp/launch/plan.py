@@ -1,0 +1,139 @@
+"""What a launch would queue. Everything is checked here, before anything is saved."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import Field, StrictInt
+
+from pivotcore.specs.base import InputError, Spec
+from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.pipeline import build_pipeline, flattened
+from webapp.catalog.models import SavedTask
+from webapp.launch.estimates import Estimator
+from webapp.runs import selectors
+from webapp.runs.models import UNSUCCESSFUL, Run
+
+MOST_PIPELINES = 200
+
+Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
+
+
+class Settings(Spec):
+    preset: str = "default"
+    overrides: dict[str, Any] = Field({}, description="Values by dotted key, as for `pivotlab run --set`")
+    reuse: StrictInt | None = Field(None, description="A run to go on from, with the runs that it was made from")
+    until: str = Field(list(KINDS)[-1], description="The kind of the last run")
+
+
+class Launch(Settings):
+    seeds: list[Seed] = Field([0], min_length=1)
+    axes: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        {}, description="Values to try for each dotted key; every combination is run with every seed"
+    )
+
+    @property
+    def pipeline_count(self) -> int:
+        return len(self.seeds) * math.prod(map(len, self.axes.values()))
+
+
+@dataclass(eq=False)
+class Step:
+    """A run, saved already if it is reused."""
+
+    run: Run
+    inputs: list["Step"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class PlannedPipeline:
+    seed: int
+    overrides: dict[str, Any]
+    steps: list[Step]
+
+
+@dataclass
+class Plan:
+    pipelines: list[PlannedPipeline]
+    new_steps: list[Step]  # each after its inputs
+    is_guess: bool = False
+
+    @property
+    def shared_count(self) -> int:
+        """How many runs are saved by doing identical ones once."""
+        return sum(step.run.pk is None for each in self.pipelines for step in each.steps) - len(self.new_steps)
+
+    @property
+    def expected_s(self) -> float:
+        """For one worker."""
+        return sum(step.run.expected_s or 0 for step in self.new_steps)
+
+    @property
+    def expected_bytes(self) -> int:
+        return sum(step.run.expected_bytes for step in self.new_steps)
+
+    @property
+    def by_kind(self) -> dict[str, "Plan"]:
+        kinds = dict.fromkeys(step.run.kind for step in self.new_steps)
+        return {kind: Plan([], [step for step in self.new_steps if step.run.kind == kind]) for kind in kinds}
+
+
+def plan_launch(task: SavedTask, launch: Launch) -> Plan:
+    reused = reused_runs(task, launch.reuse)
+    kinds = kinds_to_run(reused, launch.until)
+    _check_sweep(launch, kinds)
+    kept = {kind: Step(run) for kind, run in reused.items()}
+    # The reused runs' own settings, so that what follows is checked against them.
+    settled = flattened({kind: run.config for kind, run in reused.items()})
+    estimator, pipelines, distinct = Estimator(task), [], dict[tuple[str, tuple[Step, ...]], Step]()
+    for seed, *values in itertools.product(launch.seeds, *launch.axes.values()):
+        overrides = launch.overrides | dict(zip(launch.axes, values, strict=True))
+        built, steps = build_pipeline(task.values, launch.preset, seed, overrides | settled), dict(kept)
+        task_values = built.task.model_dump(mode="json")
+        check_skill(task_values, reused.values(), "reuse")
+        for kind in kinds:
+            config, inputs = built.configs[kind].model_dump(mode="json"), [steps[name] for name in KINDS[kind].inputs]
+            identity = json.dumps([kind, task_values, config]), tuple(inputs)
+            if identity not in distinct:
+                distinct[identity] = Step(estimator.new_run(kind, task_values, config), inputs)
+            steps[kind] = distinct[identity]
+        pipelines.append(PlannedPipeline(seed, overrides, list(steps.values())))
+    return Plan(pipelines, list(distinct.values()), estimator.has_guessed)
+
+
+def reused_runs(task: SavedTask, run_id: int | None) -> dict[str, Run]:
+    if run_id is None:
+        return {}
+    run = task.runs.exclude(status__in=UNSUCCESSFUL).filter(pk=run_id).first()
+    if run is None:
+        raise InputError(f"reuse: this task has no run {run_id} that has not failed or been cancelled")
+    return {each.kind: each for each in [*selectors.ancestors(run), run]}
+
+
+def kinds_to_run(reused: Mapping[str, Run], until: str) -> list[str]:
+    if until not in KINDS:
+        raise InputError(f"until: {until!r:.60} is not one of {', '.join(KINDS)}")
+    if until in reused:
+        raise InputError(f"until: the {until} run is reused, so nothing is left to do")
+    return [kind for kind in list(KINDS)[: list(KINDS).index(until) + 1] if kind not in reused]
+
+
+def check_skill(task_values: Mapping[str, Any], inputs: Iterable[Run], field_name: str) -> None:
+    for run in inputs:
+        if (skill := run.task_values["skill"]) != task_values["skill"]:
+            raise InputError(f"{field_name}: {run} is for {skill}, and this task is {task_values['skill']}")
+
+
+def _check_sweep(launch: Launch, kinds: list[str]) -> None:
+    if launch.pipeline_count > MOST_PIPELINES:
+        raise InputError(f"axes: a sweep holds at most {MOST_PIPELINES} pipelines, not {launch.pipeline_count}")
+    for key, values in {"seeds": launch.seeds, **launch.axes}.items():
+        if len(set(map(repr, values))) < len(values):
+            raise InputError(f"{key}: a value is given twice")
+        if (kind := key.partition(".")[0]) in KINDS and kind not in kinds:
+            raise InputError(f"{key}: no {kind} run is launched, so sweeping it would change nothing")
+    if len(launch.seeds) > 1 and (fixed := [key for key in launch.overrides if key.endswith(".seed")]):
+        raise InputError(f"{fixed[0]}: is fixed, so the seeds would not be independent")
