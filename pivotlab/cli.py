@@ -5,10 +5,14 @@ import sys
 import typer
 
 from pivotcore.specs.base import InputError
+from pivotlab.commands.backup import backup, restore
 from pivotlab.commands.check import check
 from pivotlab.commands.evaluate import evaluate
+from pivotlab.commands.objects import objects
 from pivotlab.commands.run import run
+from pivotlab.commands.runs import runs
 from pivotlab.commands.token import token
+from pivotlab.commands.trial import calibrate, repair, tags, trial
 from pivotlab.commands.up import up
 
 app = typer.Typer(
@@ -18,8 +22,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, check, run, evaluate):
+for command in (up, token, check, run, evaluate, trial, calibrate, tags, repair, backup, restore):
     app.command()(command)
+app.add_typer(objects, name="objects")
+app.add_typer(runs, name="runs")
 
 
 def main() -> None:
