@@ -65,7 +65,7 @@ class Recorder:
         with self._lock:
             for key, rows in points.items():
                 del self._points[key][: len(rows)]
-        hints.tell_pages(run.pk)
+        hints.tell_pages(run.pk, has_points=bool(points))
 
     def _store(self, points: dict[str, list[Point]]) -> dict[str, float]:
         earlier_s = dict(self._earlier_s)

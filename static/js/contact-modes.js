@@ -12,7 +12,7 @@ export function contactModes(episode, step, tipRadiusM) {
   const other = step + 1 < pose.length ? step + 1 : step - 1;
   const modeOf = (here, there, rolledM = 0) => {
     const [first, second] = [inBox(here, pose[step]), inBox(there, pose[other])];
-    return Math.hypot(first[0] - second[0], first[1] + rolledM - second[1]) < STUCK_M ? "sticking" : "sliding";
+    return Math.hypot(first[0] - second[0], first[1] - rolledM - second[1]) < STUCK_M ? "sticking" : "sliding";
   };
   const contacts = [...episode.surface_forces[step]]; // the table's comes first
   const table = contacts.length === 2 || contacts[0]?.[1] < ON_TABLE_M ? contacts.shift() : null;

@@ -52,7 +52,7 @@ class CurveChart extends HTMLElement {
 
   connectedCallback() {
     const { signal } = this.#listeners;
-    const isMine = (run) => !run || this.#runs.includes(run.id);
+    const isMine = (run) => !run || (run.has_points && this.#runs.includes(run.id));
     document.addEventListener("run-changed", (event) => isMine(event.detail) && this.#load(), { signal });
     document.addEventListener("view-changed", this.#load, { signal });
     colourScheme.addEventListener("change", this.#load, { signal });

@@ -79,7 +79,7 @@ def page(lab):
     """Signed in. A script error, a failed request or one that leaves the app fails the test."""
     executable = next(filter(None, map(shutil.which, BROWSERS)), None)
     assert executable, "these tests need Chromium; `make test` installs it"
-    expect.set_options(timeout=60_000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=executable).new_page()
         problems, ours = [], (lab.url, "data:", "blob:")

@@ -82,7 +82,7 @@ def test_a_page_that_hears_nothing_catches_up_and_can_cancel(page):
     page.route_web_socket("**/ws/runs", lambda socket: None)  # connected, and every message lost
     page.get_by_role("link", name="The paper's box").first.click()
     page.get_by_role("link", name="Change settings").click()
-    page.get_by_label("Count").fill("20000")
+    page.get_by_label("Count", exact=True).fill("20000")
     page.get_by_role("button", name="Launch").click()
     expect(page.locator("#log")).to_contain_text("Starting demos")
     page.get_by_role("button", name="Cancel").click()

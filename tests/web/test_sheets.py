@@ -33,6 +33,7 @@ def read(content):
         CLEAN.replace(",", "\t"),
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace(HEADER, HEADER.upper()),
+        CLEAN.replace("è", "e\N{COMBINING GRAVE ACCENT}").replace("89", "8\N{FULLWIDTH DIGIT NINE}"),
         "Shelf 2, measured in May\n\n" + CLEAN.replace("\nC", "\n,,,,\nC") + "\n\n",
         "mass_g_min,mass_g_max,name,length_cm,height_m,Width [mm],notes\n"
         "150,220,Pudding,11.05,0.035,89 mm,soft\n1200,1200,Crème,16,0.05,80,\n",

@@ -22,7 +22,7 @@ def supervise(pipeline, monkeypatch):
         run.task_values["name"] = behaviour
         pending = [once_it_reports]
 
-        def on_hint(run_id):
+        def on_hint(run_id, has_points=False):
             if pending and Run.objects.get(pk=run.pk).done:
                 pending.pop()(run, stopping)
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -136,7 +137,7 @@ class _Table:
         for key in dict.fromkeys(column.key for column in self._columns.values()):
             places = self._places(key)
             if key == "name":
-                values[key] = " ".join(row[places[0]].split())
+                values[key] = " ".join(unicodedata.normalize("NFC", row[places[0]]).split())
             elif key in REQUIRED or any(row[place] for place in places):
                 numbers = [found for place in places for found in self._numbers(number, place, row[place])]
                 if numbers:

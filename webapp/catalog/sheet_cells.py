@@ -1,6 +1,7 @@
 """What the headings and cells of a sheet of objects mean."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -65,6 +66,7 @@ def decimal_mark(cells: Iterable[str]) -> str:
 
 def read_numbers(cell: str, column: Column, mark: str) -> list[float]:
     """One number, or the ends of a range, in SI units. Raises a ValueError that says what to change."""
+    cell = unicodedata.normalize("NFKC", cell)
     found = _CELL.fullmatch(re.sub(r"\s+", " ", re.sub(r"^\[(.*?), +(.*)\]$", r"\1 to \2", cell)).casefold())
     if not found:
         raise ValueError(f"expected a number or a range such as 150-220, got {cell!r:.60}")
