@@ -15,7 +15,7 @@ MISSING += $(call program,cc,build-essential) $(shell $(PYTHON) -c 'import impor
 test: MISSING += $(if $(shell command -v chromium-browser || command -v google-chrome),,$(call program,chromium,chromium))
 test: MISSING += $(call program,ps,procps) $(call program,pg_virtualenv,postgresql) $(call library,libusb-1.0.so,libusb-1.0-0)
 
-.PHONY: run test lint format bench bench-learning bench-success lock system-packages
+.PHONY: run test lint format bench bench-learning bench-success bench-tracking lock system-packages
 
 run: $(INSTALLED)
 	@exec $(BIN)/pivotlab up $(ARGS)
@@ -43,6 +43,12 @@ bench-learning: $(INSTALLED)
 
 bench-success: $(INSTALLED)
 	$(BIN)/python -m benchmarks.success
+
+# MLflow gets an environment of its own, as it would change the versions in ours.
+bench-tracking: $(INSTALLED)
+	$(PYTHON) -m venv build/mlflow
+	build/mlflow/bin/pip install mlflow==3.19.0
+	$(BIN)/python -m benchmarks.tracking --mlflow $(CURDIR)/build/mlflow/bin/mlflow
 
 # Resolves in an environment of its own, so that nothing installed by hand gets in.
 lock:
