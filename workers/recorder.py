@@ -14,6 +14,7 @@ from webapp.runs.models import Run
 from workers.messages import EVENT, Failure, Metrics, Progress
 
 HEARTBEAT_PERIOD_S = 2
+PROGRESS_HINT_PERIOD_S = 4  # each hint has open pages read again, on cores that the run could use
 
 
 class Recorder:
@@ -28,7 +29,7 @@ class Recorder:
         self._remaining_s: float | None = None
         self._points: dict[str, list[Point]] = defaultdict(list)
         self._earlier_s: dict[str, float] = {}  # of each curve, from earlier attempts
-        self._flushed_s = -math.inf
+        self._flushed_s = self._hinted_s = -math.inf
         self._lock = threading.Lock()
 
     def read(self, lines: Iterable[bytes]) -> None:
@@ -46,7 +47,7 @@ class Recorder:
                     self.failure_reason = reason
 
     def flush_if_due(self) -> None:
-        """New points go at once. Progress waits for a heartbeat, as each write has pages read again."""
+        """New points go at once, and progress with a heartbeat."""
         with self._lock:
             has_points = any(self._points.values())
         if has_points or time.monotonic() - self._flushed_s >= HEARTBEAT_PERIOD_S:
@@ -65,7 +66,9 @@ class Recorder:
         with self._lock:
             for key, rows in points.items():
                 del self._points[key][: len(rows)]
-        hints.tell_pages(run.pk, has_points=bool(points))
+        if points or self._flushed_s - self._hinted_s >= PROGRESS_HINT_PERIOD_S:
+            self._hinted_s = self._flushed_s
+            hints.tell_pages(run.pk, has_points=bool(points))
 
     def _store(self, points: dict[str, list[Point]]) -> dict[str, float]:
         earlier_s = dict(self._earlier_s)

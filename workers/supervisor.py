@@ -81,7 +81,8 @@ def _own_folder(run: Run) -> Iterator[None]:
 def _watch(run: Run, recorder: Recorder, stopping: threading.Event) -> tuple[Status, str]:
     _could_write(lambda: storage.note_code_version(run, code_version()))
     with _process_of(run, recorder) as process:
-        while not _has_exited(process, FLUSH_PERIOD_S):
+        while process.poll() is None:
+            time.sleep(FLUSH_PERIOD_S)  # `wait` with a timeout would wake a dozen times meanwhile
             _could_write(recorder.flush_if_due)
             if stopping.is_set() or not recorder.is_wanted:
                 break
@@ -129,13 +130,8 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
     for signal_number in (signal.SIGTERM, signal.SIGKILL):
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal_number)
-        _has_exited(process, GRACE_S)
-
-
-def _has_exited(process: subprocess.Popen[bytes], within_s: float) -> bool:
-    with suppress(subprocess.TimeoutExpired):
-        process.wait(within_s)
-    return process.returncode is not None
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(GRACE_S)
 
 
 def _describe_exit(code: int) -> str:

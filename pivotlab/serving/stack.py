@@ -16,7 +16,7 @@ from pivotlab.serving.service import Service
 
 LOOPBACK = "127.0.0.1"
 PYTHON_MODULE = (sys.executable, "-P", "-m")  # -P keeps the working folder off the import path
-POLL_PERIOD_S = 0.1
+POLL_PERIOD_S = 0.25
 
 
 def free_port(host: str, port: int = 0) -> int:

@@ -3,6 +3,7 @@
 import { coalesced } from "./dom.js";
 
 const POLL_MS = 10_000;
+const POLLS_WHILE_HEARING = 6; // while hints arrive, only every so many polls are made
 const RECONNECT_MS = 2_000;
 const REST_RATIO = 5; // so that a busy queue cannot keep the server rendering one page
 
@@ -12,6 +13,8 @@ const markupOf = (region) => region.innerHTML.replace(/name="csrfmiddlewaretoken
 // As the server sent them: charts and the viewer go on to change their own insides.
 const shown = new Map(regionsOf(document).map((region) => [region.id, markupOf(region)]));
 let pointerIsDown = false;
+let heardMs = -Infinity;
+let polls = 0;
 
 /** Replacing an element between press and release would swallow the click, or lose what is being selected. */
 function isInUse(region) {
@@ -45,7 +48,10 @@ function announce(run = null) {
 function listen() {
   const notice = document.getElementById("connection");
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/ws/runs`);
-  socket.onmessage = (message) => announce(JSON.parse(message.data));
+  socket.onmessage = (message) => {
+    heardMs = performance.now();
+    announce(JSON.parse(message.data));
+  };
   socket.onopen = () => {
     notice.textContent = "";
     announce();
@@ -58,7 +64,9 @@ function listen() {
 
 if (shown.size) {
   listen();
-  setInterval(() => announce(), POLL_MS);
+  setInterval(() => {
+    if (++polls % POLLS_WHILE_HEARING === 0 || performance.now() - heardMs > POLL_MS) announce();
+  }, POLL_MS);
   document.addEventListener("visibilitychange", () => announce());
   for (const type of ["pointerdown", "pointerup", "pointercancel"]) {
     document.addEventListener(type, () => (pointerIsDown = type === "pointerdown"));
