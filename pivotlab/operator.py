@@ -29,21 +29,21 @@ def attend_trial(rig: Rig, recording: Path) -> dict[str, Any]:
     operating, is_real = Operating(rig), not rig.cell.robot.is_simulated
     with _lease(rig):
         if is_real:
-            _ask(CALIBRATION_STEPS["zero-force"] + " Then press Enter.")
+            ask(CALIBRATION_STEPS["zero-force"] + " Then press Enter.")
             operating.calibrate("zero-force")
             _show_checks(operating)
             require(operating.checks(), "arm")
-            _ask(f"{NOTICE}\nType the cell's name, {rig.cell.name}, to arm it:", rig.cell.name)
+            ask(f"{NOTICE}\nType the cell's name, {rig.cell.name}, to arm it:", rig.cell.name)
         rig.eye.wait(rig.cell.limits.camera_age_s)
         rig.servo.call("renew_lease", time.monotonic())
         operating.arm(time.monotonic())
         if is_real:
-            _ask("Armed. Press Enter to go slowly to the start.")
+            ask("Armed. Type go, to move slowly to the start:", "go")  # a bare Enter, meant as a stop, starts nothing
             with _stoppable(rig):
                 operating.move("go-to-start")
             _show_checks(operating)
             _check_start(operating)
-            _ask("Press Enter to start the trial.")
+            ask("Type start, to begin the trial:", "start")
         with _stoppable(rig):
             _check_start(operating)
             return operating.trial(recording, getpass.getuser())[0]
@@ -53,7 +53,7 @@ def attend_calibration(rig: Rig) -> None:
     operating = Operating(rig)
     for step, instruction in CALIBRATION_STEPS.items():
         if not rig.cell.robot.is_simulated:
-            _ask(f"{instruction} {'Press Enter first.' if step.startswith('push') else 'Then press Enter.'}")
+            ask(f"{instruction} {'Press Enter first.' if step.startswith('push') else 'Then press Enter.'}")
         print(operating.calibrate(step))
 
 
@@ -68,7 +68,9 @@ def _show_checks(operating: Operating) -> None:
         print(f"  {'ok ' if check.passed else 'NO '} {check.label}: {check.detail}", file=sys.stderr)
 
 
-def _ask(question: str, expected: str = "") -> None:
+def ask(question: str, expected: str = "") -> None:
+    if not sys.stdin.isatty():
+        raise InputError("A real cell needs an operator at a terminal.")
     termios.tcflush(sys.stdin, termios.TCIFLUSH)  # keys pressed earlier answer nothing
     print(question, end=" ", file=sys.stderr, flush=True)
     answer = os.read(sys.stdin.fileno(), 200)

@@ -12,6 +12,7 @@ from pivotcore.specs.cell import Perception
 from pivotcore.trials.interfaces import Flags
 
 SAM2_MODEL = "facebook/sam2.1-hiera-tiny"
+IMAGENET_MEAN, IMAGENET_SPREAD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 LEAST_OVERLAP = 0.5  # intersection over union, between an instance and the cloud's candidates
 
 
@@ -21,14 +22,15 @@ class Segmenter(Protocol):
 
 
 class Sam2:
+    """Prompted with the box around the hint. Its processor is left out, as that needs a torchvision to match torch."""
+
     def __init__(self, spec: Perception) -> None:
         try:
-            from transformers import Sam2Model, Sam2Processor
-        except ImportError:
-            raise InputError("perception.segmenter: sam2 needs the extra: pip install 'pivotlab[sam]'") from None
+            from transformers import Sam2Model
+        except ImportError as error:
+            raise InputError(f"perception.segmenter: sam2 needs `pip install 'pivotlab[sam]'` ({error})") from None
         name = spec.model or SAM2_MODEL
         try:
-            self._processor: Any = Sam2Processor.from_pretrained(name)
             self._model: Any = Sam2Model.from_pretrained(name, use_safetensors=True)
         except (OSError, ValueError) as error:
             raise InputError(f"perception.model: {name} cannot be loaded: {error}") from None
@@ -37,12 +39,15 @@ class Sam2:
     def instances(self, colour: Any, hint: Flags) -> Sequence[Flags]:
         import torch
 
+        side_px, size_px = self._model.config.prompt_encoder_config.image_size, hint.shape[::-1]
+        image = (cv2.resize(colour, (side_px, side_px)) / 255 - IMAGENET_MEAN) / IMAGENET_SPREAD
         left, top, width, height = cv2.boundingRect(hint.view(np.uint8))
-        prompt = [[[left, top, left + width, top + height]]]
-        inputs = self._processor(images=colour, input_boxes=prompt, return_tensors="pt").to(self._model.device)
+        box_px = np.array([(left, top), (left + width, top + height)]) * side_px / size_px
+        inputs = {"pixel_values": image.transpose(2, 0, 1)[None], "input_boxes": box_px.reshape(1, 1, 4)}
+        like_model = {"dtype": self._model.dtype, "device": self._model.device}
         with torch.inference_mode():
-            scores = self._model(**inputs).pred_masks.cpu()
-        return list(self._processor.post_process_masks(scores, inputs["original_sizes"])[0][0].numpy())
+            scores = self._model(**{name: torch.tensor(values, **like_model) for name, values in inputs.items()})
+        return [cv2.resize(each, size_px) > 0 for each in scores.pred_masks[0, 0].float().cpu().numpy()]
 
 
 class FastSam:

@@ -2,16 +2,15 @@
 
 import hashlib
 import ipaddress
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StringConstraints, field_validator, model_validator
 
-from pivotcore.specs.base import InputError, Spec
-from pivotcore.specs.pipeline import read_task_file
+from pivotcore.specs.base import Spec
 from pivotcore.specs.stored import FORMAT_VERSION
 from pivotcore.specs.task import Point
 
+NAME_PATTERN = r"^[a-z0-9][a-z0-9-]{0,23}$"
 SIMULATED_DRIVERS = ("sim", "melfa-emulator")
 # Where the simulated arm's base sees the foot of the wall.
 SIMULATED_WALL_M, SIMULATED_YAW_DEG = (0.75, 0.0, 0.0), 90.0
@@ -26,7 +25,7 @@ Share = Annotated[StrictFloat, Field(ge=0, le=0.5)]
 class RobotSpec(Spec):
     driver: Text = Field(description="sim, melfa-emulator, melfa, or the name of an installed driver")
     address: Text | None = Field(None, description="The controller's IP address; a real robot needs one")
-    stiffness: Literal["controller", "admittance"] | None = Field(
+    stiffness_by: Literal["controller", "admittance"] | None = Field(
         None, description="Who makes the fingertip yield: the robot's controller or this PC; a real robot needs one"
     )
     stiffness_n_per_m: StrictFloat = Field(1500.0, ge=200, le=20_000, description="Of the fingertip")
@@ -54,7 +53,7 @@ class RobotSpec(Spec):
             if self.address is not None:
                 raise ValueError(f"address: {self.driver} is simulated and takes none; for a real arm, use melfa")
             return self
-        needed = ("address", "stiffness", "wall_m", "wall_yaw_deg")
+        needed = ("address", "stiffness_by", "wall_m", "wall_yaw_deg")
         if missing := [name for name in needed if getattr(self, name) is None]:
             raise ValueError(f"{', '.join(missing)} must be given, as driver {self.driver!r} is not a simulated one")
         return self
@@ -75,7 +74,7 @@ class RobotSpec(Spec):
 
     @property
     def uses_admittance(self) -> bool:
-        return self.stiffness == "admittance"
+        return self.stiffness_by == "admittance"
 
 
 class Tool(Spec):
@@ -155,7 +154,7 @@ class Network(Spec):
 
 class Cell(Spec):
     format_version: Literal[1] = FORMAT_VERSION  # type: ignore[assignment]
-    name: str = Field(pattern=r"^[a-z0-9][a-z0-9-]{0,23}$", description="Lower-case letters, digits and hyphens")
+    name: str = Field(pattern=NAME_PATTERN, description="Lower-case letters, digits and hyphens")
     robot: RobotSpec
     tool: Tool = Tool()
     camera: CameraSpec = CameraSpec()
@@ -175,13 +174,5 @@ class Cell(Spec):
         return hashlib.sha256(parts.encode()).hexdigest()[:16]
 
 
-def simulated_cell_values(driver: str) -> dict[str, Any]:
-    return {"name": driver, "robot": {"driver": driver}}
-
-
-def load_cell(name_or_path: str) -> Cell:
-    if name_or_path in SIMULATED_DRIVERS:
-        return Cell.parse(simulated_cell_values(name_or_path))
-    if not Path(name_or_path).exists():
-        raise InputError(f"--cell: {name_or_path} is neither {' nor '.join(SIMULATED_DRIVERS)} nor a file")
-    return Cell.parse(read_task_file(Path(name_or_path)))
+def simulated_cell(driver: str) -> Cell:
+    return Cell(name=driver, robot=RobotSpec(driver=driver))

@@ -18,7 +18,7 @@ CALIBRATION_STEPS = {
     "push-table": "Push the fingertip by hand down towards the table, and hold it for two seconds.",
 }
 Action = Literal[
-    "seen", "stop", "close", "arm", "disarm", "start", "jog",
+    "hold", "release", "seen", "stop", "close", "arm", "start", "jog",
     "go-to-start", "back-off", "go-home",
     "find-camera", "zero-force", "push-wall", "push-table",
 ]  # fmt: skip

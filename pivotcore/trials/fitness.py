@@ -32,8 +32,8 @@ def _misfit(setup: Setup) -> str | None:
     trained = widened(setup.trained_on)
     if trained.robot.osc_kp_per_s2 is not None:
         return "It commands raw OSC gains, which do not bound force"
-    spans = {"robot.stiffness_n_per_m": (setup.config.cell.robot.stiffness_n_per_m, trained.robot.stiffness_n_per_m)}
-    pairs: dict[str, tuple[Span, Span]] = {**spans}
+    stiffnesses = setup.config.cell.robot.stiffness_n_per_m, trained.robot.stiffness_n_per_m
+    pairs: dict[str, tuple[Span, Span]] = {"robot.stiffness_n_per_m": stiffnesses}
     if setup.config.controller != "mpc":  # which is told the object
         for name in ("length_m", "height_m", "width_m", "mass_kg"):
             pairs[f"object.{name}"] = getattr(setup.task.object, name), getattr(trained.object, name)

@@ -36,7 +36,6 @@ class Rig:
         self.setup, self.cell = setup, setup.config.cell
         self.scene: Remote | None = None
         self.view: View | None = None
-        self._boxes_placed = 0
         self.world = self._draw_world()
         self.calibration = self._first_calibration()
         cv2.setNumThreads(1)  # its pool would compete with the robot's loop for little gain
@@ -85,8 +84,9 @@ class Rig:
         self.servo.call("move", [np.array(corner_m), goal_m])
 
     def draw_next_box(self) -> None:
-        """In simulation this also draws the next start. `place_box` then lays that box on the table."""
-        self._boxes_placed += 1
+        """The next seed gives it, and the next start. In simulation, `place_box` then lays it on the table."""
+        config = self.setup.config.model_copy(update={"seed": self.setup.config.seed + 1})
+        self.setup = self.setup.model_copy(update={"config": config})
         self.world = self._draw_world()
 
     def place_box(self) -> None:
@@ -95,7 +95,7 @@ class Rig:
 
     def _draw_world(self) -> World:
         """A real box is taken to be the middle of its ranges."""
-        task, rng = self.setup.task, random_stream(self.setup.config.seed, "trial world", self._boxes_placed)
+        task, rng = self.setup.task, random_stream(self.setup.config.seed, "trial world")
         if not self.cell.robot.is_simulated:
             task = task.model_copy(update={"randomise": False})
         return draw_world(task, rng, self.setup.trained_on)

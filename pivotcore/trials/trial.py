@@ -51,7 +51,7 @@ def run_trial(
         rig.servo.tell("stop", Cause.RECORDING)
         raise
     with closing(log):
-        log.add_line(f"Started by {by}")
+        log.add_line(f"Armed and started by {by}")
         try:
             plant = LivePlant(rig, keep)
             (trace,) = run_episodes(task, [rig.world], plant, plant, _Noted(rig.controller, plant), plant.is_halted)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pivotcore.specs.base import InputError
+from pivotcore.specs.cell import SIMULATED_DRIVERS, Cell, simulated_cell
+from pivotcore.specs.pipeline import parse_assignments, read_task_file, with_overrides
 
 if TYPE_CHECKING:
     from pivotcore.specs.console import Setup
@@ -28,7 +30,6 @@ def trial(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
 ) -> None:
     """Run one real-time trial. A simulated cell needs nobody; a real one is armed at this terminal."""
-    from pivotcore.specs.pipeline import parse_assignments, with_overrides
     from pivotcore.specs.task import Task
     from pivotcore.stages.folder import read_records
 
@@ -66,19 +67,41 @@ def calibrate(cell: Annotated[str, typer.Argument(metavar="CELL.toml")]) -> None
     from pivotlab.operator import attend_calibration
 
     task = Task(name="Calibration")
-    with closing(Rig(_setup(cell, {}, task=task, trained_on=task), with_controller=False)) as rig:
+    with closing(Rig(_setup(cell, {"controller": "mpc"}, task=task, trained_on=task), with_controller=False)) as rig:
         attend_calibration(rig)
         if not rig.cell.robot.is_simulated:
             rig.calibration.write(calibration_path(Path(cell)))
             print(f"Saved as {calibration_path(Path(cell))}")
 
 
+def conform(
+    cell: Annotated[str, typer.Argument(metavar="CELL.toml")],
+    move: Annotated[bool, typer.Option("--move", help="Also raise the flange by 5 mm and bring it back")] = False,
+) -> None:
+    """Check that a real cell's robot and camera drivers keep their protocols."""
+    from pivotcore.hardware import conformance, drivers
+    from pivotlab.operator import ask
+
+    spec = _load_cell(cell)
+    if spec.robot.is_simulated:
+        raise InputError(f"{cell}: a simulated cell has no drivers of its own to check")
+    if move:
+        ask(
+            f"The flange will rise 5 mm, with no force guard. Type the cell's name, {spec.name}, to allow it:",
+            spec.name,
+        )
+    with drivers.lock_robot(spec.robot):
+        conformance.check_robot(drivers.open_robot(spec.robot), move)
+    print(f"The robot driver {spec.robot.driver} conforms{'' if move else ', as far as shows without --move'}.")
+    conformance.check_camera(drivers.open_camera(spec.camera))
+    print(f"The camera driver {spec.camera.driver} conforms.")
+
+
 def tags(cell: CellOption, out: Annotated[Path, typer.Option(metavar="FILE.html")]) -> None:
     """Write the calibration sheet and the object's tag, to print from a browser."""
     from pivotcore.perception.printouts import printable_html
-    from pivotcore.specs.cell import load_cell
 
-    page = printable_html(load_cell(cell).perception.tag_size_m)
+    page = printable_html(_load_cell(cell).perception.tag_size_m)
     _check_is_new(out, "--out")
     out.write_text(page, encoding="utf-8")
 
@@ -91,13 +114,20 @@ def repair(recording: Annotated[Path, typer.Argument(metavar="FILE.mcap")]) -> N
     print("It is whole already." if count is None else f"Kept {count} messages.")
 
 
+def _load_cell(name_or_path: str) -> Cell:
+    if name_or_path in SIMULATED_DRIVERS:
+        return simulated_cell(name_or_path)
+    if not Path(name_or_path).exists():
+        raise InputError(f"--cell: {name_or_path} is neither {' nor '.join(SIMULATED_DRIVERS)} nor a file")
+    return Cell.parse(read_task_file(Path(name_or_path)))
+
+
 def _setup(cell: str, config: dict[str, object], **fields: object) -> "Setup":
     from pivotcore.specs.calibration import Calibration, calibration_path
-    from pivotcore.specs.cell import load_cell
     from pivotcore.specs.configs.trial import TrialConfig
     from pivotcore.specs.console import Setup
 
-    parsed, stored = TrialConfig.parse(config | {"cell": load_cell(cell)}), calibration_path(Path(cell))
+    parsed, stored = TrialConfig.parse(config | {"cell": _load_cell(cell)}), calibration_path(Path(cell))
     if not parsed.cell.robot.is_simulated and not sys.stdin.isatty():
         raise InputError(f"--cell: {parsed.cell.name} is a real cell, which needs an operator at a terminal")
     calibration = Calibration.read(stored) if stored.exists() else None
