@@ -10,7 +10,7 @@ RUN /opt/pivotlab/bin/pip install --no-cache-dir --constraint requirements.lock 
 
 FROM python:3.11-slim-bookworm
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 libosmesa6 redis-server \
+    && apt-get install -y --no-install-recommends libgl1 libglib2.0-0 libosmesa6 libusb-1.0-0 redis-server \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home pivotlab \
     && install -d -o pivotlab -m 700 /data

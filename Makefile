@@ -15,7 +15,7 @@ MISSING += $(call program,cc,build-essential) $(shell $(PYTHON) -c 'import impor
 test: MISSING += $(if $(shell command -v chromium-browser || command -v google-chrome),,$(call program,chromium,chromium))
 test: MISSING += $(call program,ps,procps) $(call program,pg_virtualenv,postgresql) $(call library,libusb-1.0.so,libusb-1.0-0)
 
-.PHONY: run test lint format bench bench-learning bench-success bench-tracking lock system-packages
+.PHONY: run test lint format bench bench-console bench-learning bench-success bench-tracking lock system-packages
 
 run: $(INSTALLED)
 	@exec $(BIN)/pivotlab up $(ARGS)
@@ -40,6 +40,10 @@ bench: $(INSTALLED)
 bench-learning: $(INSTALLED)
 	$(BIN)/pip install --constraint requirements.lock --editable '.[bench]'
 	$(BIN)/python -m benchmarks.learning
+
+bench-console: $(INSTALLED)
+	$(BIN)/pivotlab run examples/paper-box.toml --out build/console-result
+	$(BIN)/python -m benchmarks.console build/console-result
 
 bench-success: $(INSTALLED)
 	$(BIN)/python -m benchmarks.success

@@ -47,6 +47,10 @@ services:
     <<: *worker
     command: celery --app workers.tasks worker --queues short
 
+  simulated-cells:
+    <<: *worker
+    command: celery --app workers.tasks worker --queues simulated-cells --concurrency 4
+
   gpu-worker:
     <<: *worker
     profiles: [gpu]
@@ -59,12 +63,9 @@ services:
   robot-worker:
     <<: *worker
     profiles: [robot]
-    command: celery --app workers.tasks worker --queues robot
+    command: celery --app workers.tasks worker --queues cell-${PIVOTLAB_CELL:-bench}
     devices:
       - /dev/bus/usb # the camera
-    ulimits:
-      rtprio: 99
-      memlock: -1
 
   redis:
     image: redis:7

@@ -14,6 +14,8 @@ from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.urls import path  # noqa: E402
 
+from webapp.console.consumers import ConsoleConsumer  # noqa: E402
+from webapp.console.sessions import close_silent  # noqa: E402
 from webapp.runs.consumers import RunsConsumer  # noqa: E402
 from webapp.runs.housekeeping import keep_house  # noqa: E402
 from webapp.transfers import with_body_limit  # noqa: E402
@@ -21,12 +23,13 @@ from webapp.transfers import with_body_limit  # noqa: E402
 
 async def lifespan(scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCallable) -> None:
     await receive()
-    housekeeping = asyncio.create_task(keep_house())
+    housekeeping = asyncio.create_task(keep_house(close_silent))
     await send({"type": "lifespan.startup.complete"})
     await receive()
     housekeeping.cancel()
     await send({"type": "lifespan.shutdown.complete"})
 
 
-sockets = AuthMiddlewareStack(URLRouter([path("ws/runs", RunsConsumer.as_asgi())]))
+routes = [path("ws/runs", RunsConsumer.as_asgi()), path("ws/cells/<int:cell_id>", ConsoleConsumer.as_asgi())]
+sockets = AuthMiddlewareStack(URLRouter(routes))
 application = ProtocolTypeRouter({"http": with_body_limit(pages), "websocket": sockets, "lifespan": lifespan})

@@ -19,7 +19,7 @@ from webapp.runs import facts, selectors, services
 from webapp.runs.models import Pipeline, Run
 
 DUMP = "database.jsonl"
-MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs")
+MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs", "console")
 DERIVED = ("runs.Fact", "runs.Worker")
 
 

@@ -35,6 +35,7 @@ INSTALLED_APPS = [
     "webapp.accounts",
     "webapp.catalog",
     "webapp.runs",
+    "webapp.console",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -15,7 +15,18 @@ from webapp.catalog.task_files import toml_literal
 SpecType = TypeVar("SpecType", bound=Spec)
 
 # A key ends in its unit. Longer endings come first.
-UNITS = {"_n_per_m": "N/m", "_per_s2": "1/s²", "_deg": "°", "_rad": "rad", "_kg": "kg", "_m": "m", "_n": "N", "_s": "s"}
+UNITS = {
+    "_m_per_s2": "m/s²",
+    "_m_per_s": "m/s",
+    "_n_per_m": "N/m",
+    "_per_s2": "1/s²",
+    "_deg": "°",
+    "_rad": "rad",
+    "_kg": "kg",
+    "_m": "m",
+    "_n": "N",
+    "_s": "s",
+}
 UNITLESS = {"friction": "N/N", "ratio": "m/m", "steps": "steps"}
 INPUT_NAMES = {"span": ("value or low end", "high end"), "point": ("x", "y", "z")}
 
@@ -47,6 +58,7 @@ class FormField:
     help: str
     texts: list[str]  # what its inputs hold
     error: str = ""
+    may_be_empty: bool = False
 
     @property
     def label(self) -> str:
@@ -66,7 +78,7 @@ class FormField:
         if self.widget == "switch":
             return "True" in self.texts
         if self.widget in ("text", "choice"):
-            return "".join(self.texts)
+            return "".join(self.texts) or (None if self.may_be_empty else "")
         if not any(self.texts):
             return None
         if self.widget == "toml":
@@ -125,11 +137,18 @@ def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
             value = toml_literal(value)
         parts = value if isinstance(value, tuple) else () if value is None else (value,)
         texts = [repr(part).removesuffix(".0") if isinstance(part, float) else str(part) for part in parts]
-        yield FormField(prefix + name, _widget(schema), schema.get("enum", []), schema.get("description", ""), texts)
+        may_be_empty = {"type": "null"} in schema.get("anyOf", [])
+        choices = [""] * may_be_empty + _choices(schema)
+        help_text = schema.get("description", "")
+        yield FormField(prefix + name, _widget(schema), choices, help_text, texts, may_be_empty=may_be_empty)
+
+
+def _choices(schema: Mapping[str, Any]) -> list[str]:
+    return [choice for option in schema.get("anyOf", [schema]) for choice in option.get("enum", [])]
 
 
 def _widget(schema: Mapping[str, Any]) -> str:
-    if "enum" in schema:
+    if _choices(schema):
         return "choice"
     types = {option.get("type") for option in schema.get("anyOf", [schema])}
     if "object" in types or "items" in schema:

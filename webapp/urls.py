@@ -10,6 +10,7 @@ from webapp.accounts.http import any_role
 from webapp.api import api
 from webapp.catalog import views as catalog
 from webapp.compare import views as compare
+from webapp.console import urls as console
 from webapp.launch import views as launch
 from webapp.runs import views as runs
 from webapp.runs.services import ACTIONS, CONTROLLED
@@ -63,6 +64,7 @@ urlpatterns = [
         for noun, model in CONTROLLED.items()
         for action in ACTIONS
     ),
+    *console.urlpatterns,
     path("compare", compare.compare_page, name="compare"),
     path("queue", runs.queue_page, name="queue"),
     path("team", accounts.team_page, name="team"),

@@ -11,6 +11,8 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
 from pivotcore.specs.base import InputError
@@ -19,6 +21,8 @@ from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.task import Task
 from pivotcore.stages.execute import execute
 from workers.messages import Event, Failure, Metrics, Order, Progress
+
+NICENESS = 15
 
 logger = logging.getLogger("pivotcore")
 
@@ -44,7 +48,15 @@ def die_with_supervisor() -> None:
     os.killpg(os.getpid(), signal.SIGKILL)
 
 
+def yield_to_trials() -> None:
+    """A robot's loop on this machine must get a core the moment that it wakes."""
+    os.nice(NICENESS)
+    with suppress(OSError):  # where Linux shares time between sessions first, it is theirs that counts
+        Path("/proc/self/autogroup").write_text(str(NICENESS))
+
+
 def main() -> int:
+    yield_to_trials()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     logging.captureWarnings(True)
     logger.setLevel(logging.INFO)

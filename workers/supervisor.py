@@ -50,12 +50,12 @@ def supervise(run: Run, stopping: threading.Event) -> None:
         storage.take_stock(run)
         lifecycle.end(run, status, reason, summary)
 
-    while not _could_write(record_end) and not stopping.is_set():
+    while not could_write(record_end) and not stopping.is_set():
         time.sleep(FLUSH_PERIOD_S)
     logger.info("Ended %s: %s. %s", run, status, reason)
 
 
-def _could_write(write: Callable[[], object]) -> bool:
+def could_write(write: Callable[[], object]) -> bool:
     """A full disk or a restart of the database passes, and the recorder keeps its points until then."""
     try:
         write()
@@ -79,11 +79,11 @@ def _own_folder(run: Run) -> Iterator[None]:
 
 
 def _watch(run: Run, recorder: Recorder, stopping: threading.Event) -> tuple[Status, str]:
-    _could_write(lambda: storage.note_code_version(run, code_version()))
+    could_write(lambda: storage.note_code_version(run, code_version()))
     with _process_of(run, recorder) as process:
         while process.poll() is None:
             time.sleep(FLUSH_PERIOD_S)  # `wait` with a timeout would wake a dozen times meanwhile
-            _could_write(recorder.flush_if_due)
+            could_write(recorder.flush_if_due)
             if stopping.is_set() or not recorder.is_wanted:
                 break
     if process.returncode == 0:
@@ -92,7 +92,7 @@ def _watch(run: Run, recorder: Recorder, stopping: threading.Event) -> tuple[Sta
         return Status.CANCELLED, ""
     if stopping.is_set():
         return Status.FAILED, STOPPED
-    return Status.FAILED, recorder.failure_reason or _describe_exit(process.returncode)
+    return Status.FAILED, recorder.failure_reason or describe_exit(process.returncode)
 
 
 @contextmanager
@@ -134,7 +134,7 @@ def _end_group(process: subprocess.Popen[bytes]) -> None:
             process.wait(GRACE_S)
 
 
-def _describe_exit(code: int) -> str:
+def describe_exit(code: int) -> str:
     if code == -signal.SIGKILL:
         return "Its process was killed. The system does that when memory runs out."
     if code < 0:

@@ -1,4 +1,4 @@
-"""The Celery worker: `celery --app workers.tasks worker --queues training`, and another for `short`."""
+"""The Celery worker: `celery --app workers.tasks worker --queues training`, and one for each other queue."""
 
 import logging
 import os
@@ -19,8 +19,10 @@ warnings.filterwarnings("ignore", "You're running the worker with superuser priv
 
 # These import models, so Django must be set up first.
 from webapp.catalog import checks  # noqa: E402
-from webapp.celery import SHORT_QUEUE, TRAINING_QUEUE, app, task_name  # noqa: E402
+from webapp.celery import OPEN_CELL_TASK, SHORT_QUEUE, TRAINING_QUEUE, app, task_name  # noqa: E402
+from webapp.console import sessions  # noqa: E402
 from webapp.runs import fleet, lifecycle, storage  # noqa: E402
+from workers.cell_host import host  # noqa: E402
 from workers.checker import Checker  # noqa: E402
 from workers.cores import cores_per_run, reserved_cores  # noqa: E402
 from workers.supervisor import supervise  # noqa: E402
@@ -47,6 +49,12 @@ def do_runs() -> None:
 def do_checks() -> None:
     while not _stopping.is_set() and (check := checks.most_wanted()):
         _checker.answer(check)
+
+
+def open_cell(session_id: int) -> None:
+    """The claim fails for a request that has expired or was delivered twice."""
+    if session := sessions.claim(session_id, NAME):
+        host(session, _stopping)
 
 
 def start_working(**details: Any) -> None:
@@ -76,5 +84,6 @@ def _keep_reporting(queues: list[str]) -> None:
 
 app.task(do_runs, name=task_name(TRAINING_QUEUE))
 app.task(do_checks, name=task_name(SHORT_QUEUE))
+app.task(open_cell, name=OPEN_CELL_TASK)
 worker_ready.connect(start_working)
 worker_shutting_down.connect(stop_working)

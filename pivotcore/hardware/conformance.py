@@ -51,7 +51,10 @@ def check_camera(camera: Camera) -> None:
     known_m = last.depth_m[last.depth_m > 0]
     _expect(np.isfinite(last.depth_m).all() and known_m.size and np.median(known_m) < 20, "depth is in metres, or 0")
     _expect(first.time_s < last.time_s <= time.monotonic() < last.time_s + 30, "time_s must follow time.monotonic")
-    _expect(all(map(np.array_equal, kept, (first.colour, first.depth_m))), "each frame needs arrays of its own")
+    _expect(
+        np.array_equal(kept[0], first.colour) and np.array_equal(kept[1], first.depth_m),
+        "each frame needs arrays of its own",
+    )
 
 
 def _hold(robot: Robot, target_m: Floats | None, seconds: float) -> list[RobotState]:

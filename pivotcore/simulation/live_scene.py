@@ -19,7 +19,7 @@ from pivotcore.trials.interfaces import Floats, PlantState
 
 SIM_PERIOD_S = 0.004
 MOST_LAG_S = 0.1  # further behind the clock, the physics skips time instead of racing after it
-LINGER_S = 0.6  # for a robot whose trial has died to finish braking
+LINGER_S = 3.0  # at most, for a robot whose trial has died to finish braking
 LOG_VARIABLE = "PIVOTLAB_EMULATOR_LOG"
 
 

@@ -1,5 +1,6 @@
 """The kinds of run. Each is a typed config plus the `run` function of `pivotcore.stages.<name>`."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +10,7 @@ from pivotcore.specs.configs.demos import DemosConfig
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.configs.teacher import TeacherConfig
+from pivotcore.specs.configs.trial import TrialConfig
 
 
 @dataclass(frozen=True)
@@ -97,3 +99,6 @@ KINDS = {
         ),
     )
 }
+# A trial is a run too, but only an operator starts one: it belongs to no pipeline, and cannot be launched or resumed.
+TRIAL = Kind("trial", "One real-time attempt on a cell", TrialConfig)
+ALL_KINDS = ChainMap({TRIAL.name: TRIAL}, KINDS)

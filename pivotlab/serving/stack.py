@@ -39,8 +39,9 @@ def private_redis() -> Service:
     return Service("Redis", ["redis-server", "-"], partial(_is_listening, LOOPBACK, port), stdin_text=config)
 
 
-def worker(queue: str) -> Service:
+def worker(queue: str, concurrency: int = 1) -> Service:
     options = f"--queues {queue} --hostname {queue}@%h --without-gossip --without-mingle --without-heartbeat"
+    options += f" --concurrency {concurrency}"
     command = [*PYTHON_MODULE, "celery", "--app", "workers.tasks", "--quiet", "worker", *options.split()]
     return Service(f"The worker of the {queue} queue", command)
 

@@ -102,7 +102,7 @@ def assert_braked(log, since_s, limits=CellLimits(), least_travel_m=0.002):  # n
 
     def has_ended():
         commands = Received.read(log, since_s).command
-        return wire.MOVE in commands and (commands[-5:] != wire.MOVE).all()
+        return wire.MOVE in commands and (commands[-1] == wire.END or (commands[-5:] != wire.MOVE).all())
 
     wait_for(has_ended)
     received = Received.read(log, since_s)

@@ -82,7 +82,7 @@ def test_the_owner_has_no_password_until_one_is_set(signed_in, owner, client):
 
 def test_a_viewer_can_change_nothing_but_their_own_account(as_role, pipeline):
     client, api = as_role("viewer")
-    own = ("account", "sign-out")
+    own = ("cells/1/stop", "account", "sign-out")  # and anyone may stop a robot
     assert {page: client.post(f"/{page}").status_code for page in PAGES if not page.startswith(own)} == {
         page: 403 for page in PAGES if not page.startswith(own)
     }

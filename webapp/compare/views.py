@@ -6,7 +6,7 @@ from django.shortcuts import render
 from pydantic import ValidationError
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import ALL_KINDS
 from webapp.compare.comparison import FEWEST_SEEDS, MOST_JUDGED_GROUPS, CompareQuery, Comparison
 from webapp.paging import page_of
 from webapp.runs.curves import curve_labels
@@ -23,7 +23,7 @@ RECENT_SWEEPS = 10
 
 def run_list(request: HttpRequest) -> HttpResponse:
     context: dict[str, Any] = {
-        "kinds": KINDS,
+        "kinds": ALL_KINDS,
         "statuses": Status.values,
         "selection": urlencode(_given(request, *RunQuery.model_fields)),
         "kept": _given(request, "id", "task", "sweep", "sort", "column"),
@@ -63,7 +63,7 @@ def compare_page(request: HttpRequest) -> HttpResponse:
         ],
         "curves": curve_labels(found.runs),
         "step_label": ", ".join(dict.fromkeys(run.kind_spec.step_label for run in found.runs)),
-        "kinds": KINDS,
+        "kinds": ALL_KINDS,
         "fewest_seeds": FEWEST_SEEDS,
         "most_groups": MOST_JUDGED_GROUPS,
     }

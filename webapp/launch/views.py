@@ -34,7 +34,7 @@ def launch_page(request: SignedInRequest, task_id: int) -> HttpResponse:
     if request.method == "POST" and form.plan:
         start = services.start_sweep if form.launch.pipeline_count > 1 else services.start_pipeline
         return redirect(start(task, request.user, form.launch))
-    usable = task.runs.exclude(status__in=UNSUCCESSFUL).exclude(kind=list(KINDS)[-1]).order_by("-pk")
+    usable = task.runs.exclude(status__in=UNSUCCESSFUL).filter(kind__in=list(KINDS)[:-1]).order_by("-pk")
     chosen = usable.filter(pk=int(reuse)) if (reuse := str(form.texts["reuse"])).isdecimal() else []
     context = {
         "task": task,

@@ -7,9 +7,16 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from webapp.runs.hints import PAGES_GROUP
 
 
+def is_from_our_page(scope: dict[str, Any]) -> bool:
+    # Browsers send our cookie with a socket that any site opens. Channels' own validator would let in other
+    # ports of the same host, so compare the whole origin with the address that was asked for.
+    headers = dict(scope["headers"])
+    return bool(headers.get(b"origin", b"").partition(b"://")[2] == headers.get(b"host"))
+
+
 class RunsConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]  # Channels has no types
     async def connect(self) -> None:
-        if self._is_from_our_page() and self.scope["user"].is_authenticated:
+        if is_from_our_page(self.scope) and self.scope["user"].is_authenticated:
             await self.channel_layer.group_add(PAGES_GROUP, self.channel_name)
             await self.accept()
         else:
@@ -23,9 +30,3 @@ class RunsConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]  # Channel
 
     async def run_changed(self, event: dict[str, Any]) -> None:
         await self.send_json(event["run"])
-
-    def _is_from_our_page(self) -> bool:
-        # Browsers send our cookie with a socket that any site opens. Channels' own validator would let in other
-        # ports of the same host, so compare the whole origin with the address that was asked for.
-        headers = dict(self.scope["headers"])
-        return bool(headers.get(b"origin", b"").partition(b"://")[2] == headers.get(b"host"))

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 
 from channels.db import database_sync_to_async
 
@@ -12,10 +13,11 @@ PERIOD_S = 15
 logger = logging.getLogger(__name__)
 
 
-async def keep_house() -> None:
+async def keep_house(first: Callable[[], None]) -> None:
     heartbeats: dict[int, int] = {}
     while True:
         try:
+            await database_sync_to_async(first)()
             heartbeats = await database_sync_to_async(lifecycle.fail_silent_runs)(heartbeats)
             await database_sync_to_async(lifecycle.release_dependents)()
         except Exception:

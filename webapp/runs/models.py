@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from pivotcore.specs.kinds import KINDS, Kind
+from pivotcore.specs.kinds import ALL_KINDS, TRIAL, Kind
 from pivotcore.specs.stored import FORMAT_VERSION
 from webapp.catalog.models import SavedTask
 
@@ -80,7 +80,7 @@ class Run(models.Model):
 
     @property
     def kind_spec(self) -> Kind:
-        return KINDS[self.kind]
+        return ALL_KINDS[self.kind]
 
     @property
     def folder(self) -> Path:
@@ -95,8 +95,12 @@ class Run(models.Model):
         return self.status in ACTIVE
 
     @property
+    def is_trial(self) -> bool:
+        return self.kind == TRIAL.name
+
+    @property
     def can_resume(self) -> bool:
-        return self.status in UNSUCCESSFUL
+        return self.status in UNSUCCESSFUL and not self.is_trial
 
     @property
     def elapsed_s(self) -> float | None:

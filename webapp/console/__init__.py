@@ -1,0 +1,1 @@
+"""Cells, the operator console, and trials as runs."""
