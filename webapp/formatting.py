@@ -54,8 +54,8 @@ def ago(moment: datetime) -> str:
 
 
 @register.filter
-def duration(seconds: float | None) -> str:
-    if seconds is None:
+def duration(seconds: object) -> str:
+    if not isinstance(seconds, int | float):
         return ""
     minutes, rest_s = divmod(round(seconds), 60)
     if minutes >= 60:

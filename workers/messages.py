@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
+
+from pivotcore.specs.stored import MetricRow
 
 
 class Order(BaseModel):
@@ -22,13 +24,8 @@ class Progress(BaseModel):
     total: int
 
 
-class Metrics(BaseModel):
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
+class Metrics(MetricRow):
     type: Literal["metrics"] = "metrics"
-    step: int
-    seconds: float
-    values: dict[str, float]
 
 
 class Failure(BaseModel):

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.task import Task
 
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
+LOG_FILE, METRICS_FILE = "log.txt", "metrics.json"
 
 
 def check_format_version(version: object, path: Path) -> None:
@@ -57,3 +58,17 @@ class RunRecord(Versioned):
     config: dict[str, Any]
     versions: dict[str, str]  # of the packages that decide the result
     summary: dict[str, Any] | None = None  # set once the run has finished; always has `seconds`
+
+
+class MetricRow(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    step: int
+    seconds: FiniteFloat
+    values: dict[str, float]
+
+
+class StoredMetrics(Versioned):
+    """The curves of a run that `pivotlab run` made. The web app keeps those of its runs in its database."""
+
+    rows: list[MetricRow] = []

@@ -11,6 +11,7 @@ from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.pipeline import Pipeline
 from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RunRecord, replacing
 from pivotcore.stages.execute import execute
+from pivotcore.stages.journal import journal
 
 
 def read_records(folder: Path) -> dict[str, RunRecord]:
@@ -33,9 +34,8 @@ def run_pipeline(
         raise InputError(f"--out: {folder}: {error.strerror}") from None
     for kind in list(KINDS)[len(summaries) : list(KINDS).index(until) + 1]:
         inputs = {name: folder / name for name in KINDS[kind].inputs}
-        summaries[kind] = execute(
-            kind, Job(pipeline.task, pipeline.configs[kind], inputs, folder / kind, reporter_for(kind))
-        )
+        with journal(folder / kind, reporter_for(kind)) as reporter:
+            summaries[kind] = execute(kind, Job(pipeline.task, pipeline.configs[kind], inputs, folder / kind, reporter))
         _write_report(pipeline, folder, summaries)
     return summaries
 

@@ -23,9 +23,7 @@ def run(
     from pivotlab.terminal import Bar, describe_evaluation, progress_bars
 
     pipeline = build_pipeline(read_task_file(task_file), preset, seed, parse_assignments(assignments or []))
-    log = logging.getLogger("pivotcore")
-    log.setLevel(logging.INFO)
-    log.addHandler(logging.FileHandler(out / "log.txt", encoding="utf-8", delay=True))
+    logging.getLogger("pivotcore").setLevel(logging.INFO)
     with progress_bars() as bars:
         summaries = run_pipeline(pipeline, out, until, lambda kind: Bar(bars, kind))
 

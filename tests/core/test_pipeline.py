@@ -9,7 +9,7 @@ from pivotcore.simulation.bench import Bench
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import read_episode, read_episode_index
-from pivotcore.specs.stored import CHECKPOINT_FILE
+from pivotcore.specs.stored import CHECKPOINT_FILE, StoredMetrics
 from pivotcore.tensor_files import load_arrays, save_arrays
 
 from .conftest import Silent, train
@@ -85,6 +85,9 @@ def test_a_resumed_pipeline_equals_an_unbroken_one_and_another_seed_does_not(tmp
     train(tmp_path / "other", often, until="student", seed=1)
     assert same(weights(tmp_path / "whole"), weights(tmp_path / "broken"))
     assert not same(weights(tmp_path / "whole"), weights(tmp_path / "other"))
+    whole, broken = (StoredMetrics.read(tmp_path / name / "teacher/metrics.json").rows for name in ("whole", "broken"))
+    assert [row.step for row in whole] == [512, 1008, 1504]
+    assert [(row.step, row.values) for row in broken] == [(row.step, row.values) for row in whole]
 
 
 def test_a_result_with_other_settings_is_never_overwritten(tmp_path):

@@ -9,8 +9,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pivotcore.bundle import load_bundle
 from pivotcore.specs.base import InputError
 from pivotcore.specs.pipeline import build_pipeline
-from pivotcore.specs.stored import RunRecord
-from webapp.runs import storage
+from pivotcore.specs.stored import MetricRow, RunRecord, StoredMetrics
+from webapp.runs import curves, storage
 from webapp.runs.importing import import_folder
 from webapp.runs.models import Pipeline, Run
 
@@ -49,6 +49,18 @@ def test_a_zipped_folder_imports_as_runs_with_lineage_versions_and_files(api, si
     assert "plans.safetensors" in api("get", f"files/{plans['id']}")["Content-Disposition"]
     assert "9.9" in signed_in.get(f"/runs/{demos['id']}").text
     assert not list(tmp_path.rglob("stray.txt"))
+
+
+def test_an_imported_run_brings_its_curves_and_log(folder, owner, signed_in):
+    rows = [
+        MetricRow(step=step, seconds=step / 10, values={"critic_loss": loss}) for step, loss in ((5, 2), (9, "nan"))
+    ]
+    StoredMetrics(rows=rows).write(folder / "teacher/metrics.json")
+    (folder / "teacher/log.txt").write_text("Resuming from step 5")
+    teacher = import_folder(folder, owner).runs.last()
+    loss = next(curve for curve in curves.read_curves(teacher) if curve.key == "critic_loss")
+    assert (loss.steps, loss.seconds, loss.values) == ([5, 9], [0.5, 0.9], [2, None])
+    assert "Resuming from step 5" in signed_in.get(f"/runs/{teacher.pk}").text
 
 
 def test_a_damaged_folder_imports_nothing(api, folder, tmp_path):

@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
+from collections import defaultdict
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
@@ -18,11 +19,11 @@ from django.utils import timezone
 from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
 from pivotcore.specs.kinds import KINDS
-from pivotcore.specs.stored import RunRecord
+from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.catalog.services import create_task
-from webapp.runs import services, storage
+from webapp.runs import curves, services, storage
 from webapp.runs.models import Pipeline, Run, Status
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -72,6 +73,7 @@ def import_folder(folder: Path, user: User) -> Pipeline:
                 raise InputError(f"{run.folder} holds a run of another database")
             undo.callback(shutil.rmtree, run.folder, ignore_errors=True)
             _copy(folder, kind, run)
+            _take_curves(folder / kind / METRICS_FILE, run)
             storage.take_stock(run)
             runs[kind] = run
         fields = {"preset": "imported", "seed": first.config["seed"], "overrides": {}}
@@ -125,3 +127,12 @@ def _copy(folder: Path, kind: str, run: Run) -> None:
             copy = run.folder / path.relative_to(folder / kind)
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(path, copy)
+
+
+def _take_curves(path: Path, run: Run) -> None:
+    points = defaultdict[str, list[curves.Point]](list)
+    declared = {curve.key for curve in run.kind_spec.curves}
+    for row in sorted(StoredMetrics.read(path).rows if path.is_file() else [], key=lambda row: row.step):
+        for key in declared & row.values.keys():
+            points[key].append((row.step, row.seconds, row.values[key]))
+    curves.append_points(run.pk, points)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from pivotcore.specs.kinds import ALL_KINDS, TRIAL, Kind
-from pivotcore.specs.stored import FORMAT_VERSION
+from pivotcore.specs.stored import FORMAT_VERSION, LOG_FILE
 from webapp.catalog.models import SavedTask
 
 
@@ -88,7 +88,7 @@ class Run(models.Model):
 
     @property
     def log_path(self) -> Path:
-        return self.folder / "log.txt"
+        return self.folder / LOG_FILE
 
     @property
     def is_active(self) -> bool:
