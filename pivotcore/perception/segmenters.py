@@ -1,5 +1,6 @@
 """The pivoting paper's way to a mask: a segmentation model proposes instances, and the point cloud picks one."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -54,6 +55,7 @@ class FastSam:
     def __init__(self, spec: Perception) -> None:
         if not Path(str(spec.model)).is_file():  # ultralytics would download one
             raise InputError(f"perception.model: {spec.model} is not a file")
+        os.environ["YOLO_OFFLINE"] = "true"  # or it reports its use to its makers
         try:
             from ultralytics import FastSAM
         except ImportError:

@@ -9,6 +9,7 @@ import numpy as np
 from pivotcore.geometry import limit_length
 from pivotcore.learning.features import TOUCH_N
 from pivotcore.perception.perceiver import Percept
+from pivotcore.specs.configs.trial import UNTRUSTED_SOURCES
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.specs.world import World
 from pivotcore.trials.clock import ACT_PHASE_S, sleep_to_phase
@@ -16,6 +17,8 @@ from pivotcore.trials.guard import Status
 from pivotcore.trials.interfaces import POSE, Command, Flags, Floats, Observation, PlantState, Rows
 from pivotcore.trials.rig import Rig
 from pivotcore.trials.senses import lying_pose, observation_of
+
+TAG_LIFETIME_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class LivePlant:
         self._tag_pose = self._pose = lying_pose(rig.world)
         self._observation: Observation | None = None
         self._command: Command | None = None
-        self.pose_source = "nothing"
+        self.pose_source, self._tag_s = "last sighting", 0.0
         self._due_s = sleep_to_phase(ACT_PHASE_S)
         if rig.scene:
             rig.scene.call("truth")  # what happened before the trial does not count
@@ -76,7 +79,7 @@ class LivePlant:
         seen = self._status, self._percept, offset_m, self._observation, command, self._true_pose
         self._on_step(Step(len(self.loop_times_s), self._due_s, loop_s, *seen))
         self.loop_times_s.append(loop_s)
-        if command and command.estimates and self.pose_source in ("nothing", "estimate"):
+        if command and command.estimates and self.pose_source in UNTRUSTED_SOURCES:
             self._pose = np.nan_to_num([command.estimates[name][0] for name in POSE])
             self.pose_source = "estimate"
         self._observation = self._command = None
@@ -87,7 +90,9 @@ class LivePlant:
         self._true_pose = self._percept.tag_pose
         if self._true_pose is not None:
             self._tag_pose = self._pose = self._true_pose
-            self.pose_source = "tag"
+            self.pose_source, self._tag_s = "tag", self._percept.frame.time_s
+        elif self.pose_source == "tag" and self._percept.frame.time_s - self._tag_s > TAG_LIFETIME_S:
+            self.pose_source = "last sighting"
         truth: PlantState | None = rig.scene.call("truth") if rig.scene else None
         self._status = status = rig.status()
         if truth:

@@ -110,6 +110,13 @@ def test_a_viewer_can_stop_and_a_stalled_one_holds_nobody_up(lab, console, opera
     assert log.index("Stop was pressed by vera") < log.index("Started by owner") < log.index("Armed by owner")
 
 
+def test_training_yields_to_a_trial(lab, console):
+    run = lab.start_long_run()
+    training, cell = (os.getpriority(os.PRIO_PROCESS, lab.pid_of(name)) for name in ("run_process", "cell_process"))
+    lab.api(f"runs/{run['id']}/cancel", {})
+    assert training > cell or cell == 19
+
+
 def test_a_closed_tab(lab, console):
     console.start_trial()
     console.close()

@@ -150,6 +150,7 @@ def test_fastsam_is_never_fetched_or_needed(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="is not a file"):
         load_segmenter(spec)
     (tmp_path / "FastSAM-s.pt").touch()
+    monkeypatch.setenv("YOLO_OFFLINE", "")  # so that it is restored
     monkeypatch.setitem(sys.modules, "ultralytics", None)
     with pytest.raises(InputError, match="pip install ultralytics"):
         load_segmenter(spec)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.configs.trial import RECORDING_FILE
+from pivotcore.specs.configs.trial import RECORDING_FILE, UNTRUSTED_SOURCES
 from pivotcore.specs.statistics import wilson_interval
 from pivotcore.specs.stored import RunRecord
 from pivotcore.trials.repair import repair_recording
@@ -77,7 +77,7 @@ def end(run: Run, status: Status, reason: str) -> None:
         summary = RunRecord.read(run.folder / "run.json").summary
     with suppress(InputError):
         repair_recording(run.folder / RECORDING_FILE)
-    if summary and summary["judged_by"] in ("estimate", "nothing"):  # a student does not mark its own work
+    if summary and summary["judged_by"] in UNTRUSTED_SOURCES:  # a student does not mark its own work
         summary = _counted(summary, None)
     storage.take_stock(run)
     lifecycle.end(run, Status.FINISHED if summary else status, "" if summary else reason, summary)

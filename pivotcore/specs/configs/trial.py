@@ -7,6 +7,7 @@ from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.evaluation import ControllerName
 
 RECORDING_FILE = "trial.mcap"
+UNTRUSTED_SOURCES = ("estimate", "last sighting")  # of the pose that an outcome is judged by
 
 
 class TrialConfig(RunConfig):
