@@ -74,6 +74,8 @@ def main() -> None:
 
     configs = [TeacherConfig(seed=seed) for seed in arguments.seeds]
     ours_s = report("Ours", [our_race(task, config, plans) for config in configs])
+    unaided = [config.model_copy(update={"imitation_steps": 0, "steps": 60_000}) for config in configs]
+    report("Ours without imitation", [our_race(task, config, plans) for config in unaided], ours_s)
     for (library, on_plans), tuned in TUNED.items():
         own = [config.model_copy(update=tuned) for config in configs]
         races = [race_to_90(library, task, config, plans, on_plans, arguments.most_seconds) for config in own]

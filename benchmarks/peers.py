@@ -113,7 +113,7 @@ class Race:
 
 
 class _Checks(BaseCallback):
-    """The peers' clock stops during a check; ours does not."""
+    """The peers' clock stops during a check. Ours pays for each check before the one that passes."""
 
     def __init__(self, task: Task, config: TeacherConfig, most_s: float) -> None:
         super().__init__()

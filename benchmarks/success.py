@@ -5,6 +5,7 @@ Run as `make bench-success`. It takes over an hour on two cores, and continues w
 
 import argparse
 import json
+import shutil
 import statistics
 import subprocess
 import sys
@@ -52,6 +53,7 @@ CONDITIONS: dict[str, dict[str, list[str]]] = {
 
 def train(example: str, seed: int, folder: Path) -> dict[str, float]:
     """Memory is the largest sum over all processes, with each shared page counted once."""
+    shutil.rmtree(folder, ignore_errors=True)  # a resumed run would be timed in part
     started_s, peak_bytes = time.perf_counter(), 0
     command = [PIVOTLAB, "run", EXAMPLES / f"{example}.toml", f"--out={folder}", f"--seed={seed}"]
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:

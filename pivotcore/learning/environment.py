@@ -84,7 +84,9 @@ class TrainingEnvironment:
         ahead[:, 0] += self._tip_and_gap_m()[1] * (self._task.barrier_height_m == 0)
         reference = self._guide.reference(ahead, properties)
         pull = limit_length((reference.fingertip_m - state.fingertip_m) / self._task.max_offset_m, PLAN_PULL)
-        press = rotate(np.array([-PLAN_PRESS, 0]), state.pose[:, 2]) + reference.force_n / self._task.limits.force_n
+        press = rotate(np.array([-PLAN_PRESS, 0]), state.pose[:, 2])
+        if self._config.reward == "dynamics":
+            press += reference.force_n / self._task.limits.force_n
         return self._inputs.action_for(pull + press)
 
     def _restart(self, rows: Rows) -> Floats:

@@ -57,7 +57,7 @@ class StudentTraining:
         self._loss_weights = weights / weights.sum()
         self._training: list[Recording] = []
         self._validation: list[Recording] = []
-        self._updates = 0
+        self._updates, self._started_s, self._resumed_at_s = 0, time.perf_counter(), 0.0
         self._threads = ThreadPoolExecutor(core_count())  # MuJoCo, OpenCV and torch release the interpreter's lock
 
     def train(self) -> dict[str, Any]:
@@ -80,9 +80,10 @@ class StudentTraining:
         unseen = self._collect(config.check_episodes, "check", "student", False)
         self._job.reporter.progress(int(work[-1]) + 1, int(work[-1]) + 1)
         return {
-            "episodes": config.episodes * config.rounds,
+            "resumed_at_s": self._resumed_at_s,
+            "training_episodes": config.episodes * config.rounds,
             "frames": sum(len(recording.truth) for recording in self._training),
-            "clean_success": self._report_success(unseen, "in unseen worlds"),
+            **self._report_success(unseen, "in unseen worlds"),
             "errors": self._errors(unseen),
         }
 
@@ -100,7 +101,8 @@ class StudentTraining:
         arrays = module_arrays(self._estimator) | optimiser_arrays(self._optimiser, "adam")
         arrays |= pack(self._training, "training") | pack(self._validation, "validation")
         schedule = {"plateau": self._plateau.state_dict(), "rate": self._optimiser.param_groups[0]["lr"]}
-        save_arrays(path, arrays, {"parts_done": parts_done, "updates": self._updates, **schedule})
+        seconds = self._resumed_at_s + time.perf_counter() - self._started_s
+        save_arrays(path, arrays, {"parts_done": parts_done, "updates": self._updates, "seconds": seconds, **schedule})
 
     def _restore(self, arrays: Arrays, details: dict[str, Any]) -> int:
         load_module(self._estimator, arrays)
@@ -108,6 +110,7 @@ class StudentTraining:
         self._training, self._validation = unpack(arrays, "training"), unpack(arrays, "validation")
         self._plateau.load_state_dict(details["plateau"])
         self._optimiser.param_groups[0]["lr"], self._updates = details["rate"], details["updates"]
+        self._resumed_at_s = details["seconds"]
         logger.info("Resuming from update %d", self._updates)
         return int(details["parts_done"])
 
@@ -201,10 +204,10 @@ class StudentTraining:
             for name, error, guess in zip(ESTIMATES, errors, guessing.tolist(), strict=True)
         }
 
-    def _report_success(self, recordings: Sequence[Recording], how: str) -> float:
+    def _report_success(self, recordings: Sequence[Recording], how: str) -> dict[str, Any]:
         figures = summarise([recording.outcome for recording in recordings if recording.outcome])
         logger.info(
             "Student %s: %d of %d clean %s", how, figures["clean_count"], len(recordings), figures["causes"] or ""
         )
         self._job.reporter.metrics(self._updates, {"clean_success": figures["clean_success"]})
-        return float(figures["clean_success"])
+        return figures

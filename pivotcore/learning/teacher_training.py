@@ -51,7 +51,7 @@ class TeacherTraining:
         self._buffer = ReplayBuffer(
             job.config.buffer_size, (OBSERVATION_COUNT, ACTION_COUNT), job.config.discount, job.config.return_steps
         )
-        self.progress = Progress()
+        self.progress, self.resumed_at_s = Progress(), 0.0
         self._check: tuple[int, float, dict[str, float], Future[dict[str, Any]]] | None = None
 
     def train(self) -> Policy:
@@ -75,6 +75,7 @@ class TeacherTraining:
         self._buffer.rows[: len(arrays["replay"])] = arrays["replay"]
         self._buffer.added = details["added"]
         self.progress = Progress(**details["progress"])
+        self.resumed_at_s = self.progress.seconds
 
     def _train_stretch(self) -> None:
         """Train to the next checkpoint. Episodes and random streams start anew from the seed and the step count, so a

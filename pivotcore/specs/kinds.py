@@ -1,7 +1,7 @@
 """The kinds of run. Each is a typed config plus the `run` function of `pivotcore.stages.<name>`."""
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -102,3 +102,8 @@ KINDS = {
 # A trial is a run too, but only an operator starts one: it belongs to no pipeline, and cannot be launched or resumed.
 TRIAL = Kind("trial", "One real-time attempt on a cell", TrialConfig)
 ALL_KINDS = ChainMap({TRIAL.name: TRIAL}, KINDS)
+
+
+def trained_kind(kinds: Collection[str]) -> str:
+    """Which of a pipeline's runs has the task that was trained on. Reused plans may have an older one."""
+    return "teacher" if "teacher" in kinds else next(iter(kinds))

@@ -15,6 +15,7 @@ from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.presets import preset_values
 from pivotcore.specs.task import Task
 
+UNSET = "unset"  # TOML has no null
 MAX_TASK_BYTES = 100_000
 
 
@@ -40,15 +41,17 @@ def read_task(file: IO[bytes], name: str) -> dict[str, Any]:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: not valid TOML: {error}") from None
 
 
 def parse_value(text: str) -> Any:
     """A value is TOML; a bare word is a string."""
+    if text == UNSET:
+        return None
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return text
 
 
@@ -86,7 +89,11 @@ def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> d
 
 
 def build_pipeline(
-    task_values: Mapping[str, Any], preset: str = "default", seed: int = 0, overrides: Mapping[str, Any] | None = None
+    task_values: Mapping[str, Any],
+    preset: str = "default",
+    seed: int = 0,
+    overrides: Mapping[str, Any] | None = None,
+    until: str = "evaluation",
 ) -> Pipeline:
     """Validate everything before anything starts. Overrides win over the preset, and the preset over the task."""
     overrides = overrides or {}
@@ -97,5 +104,6 @@ def build_pipeline(
     values = with_overrides(with_overrides(values, preset_values(preset, skill)), overrides)
     configs = {name: kind.config.parse(values.pop(name), prefix=name) for name, kind in KINDS.items()}
     demos, teacher = cast(DemosConfig, configs["demos"]), cast(TeacherConfig, configs["teacher"])
-    teacher.check_plans(demos.model)
+    if until != "demos":
+        teacher.check_plans(demos.model)
     return Pipeline(Task.parse(values), configs)

@@ -10,6 +10,7 @@ from pivotcore.simulation.bench import Bench
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import Episode, Outcome, write_episodes
 from pivotcore.specs.job import Job
+from pivotcore.specs.kinds import trained_kind
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import check_fits
@@ -31,7 +32,7 @@ class _Setup:
 
 def run(job: Job[EvaluationConfig]) -> dict[str, Any]:
     config = job.config
-    trained_on = RunRecord.read(next(iter(job.inputs.values())) / "run.json").task
+    trained_on = RunRecord.read(job.inputs[trained_kind(job.inputs)] / "run.json").task
     check_fits(job.task, trained_on)
     counts = {config.controller: config.episodes}
     if config.controller == "student" and config.teacher_episodes:

@@ -25,7 +25,8 @@ def execute(kind: str, job: Job[RunConfig], stage: Callable[[], dict[str, Any]] 
     )
     record.write(job.folder / "run.json")
     summary = stage() if stage else import_module(f"pivotcore.stages.{kind}").run(job)
-    record.summary = {"seconds": round(time.perf_counter() - started_s, 2), **summary}
+    seconds = summary.pop("resumed_at_s", 0) + time.perf_counter() - started_s
+    record.summary = {"seconds": round(seconds, 2), **summary}
     record.write(job.folder / "run.json")
     (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
     return record.summary

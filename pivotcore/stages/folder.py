@@ -7,9 +7,10 @@ from typing import Any
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job, Reporter
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, trained_kind
 from pivotcore.specs.pipeline import Pipeline
 from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RunRecord, replacing
+from pivotcore.specs.task import Task
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
 
@@ -17,6 +18,14 @@ from pivotcore.stages.journal import journal
 def read_records(folder: Path) -> dict[str, RunRecord]:
     paths = {kind: folder / kind / "run.json" for kind in KINDS}
     return {kind: RunRecord.read(path) for kind, path in paths.items() if path.exists()}
+
+
+def read_result(folder: Path) -> tuple[Task, dict[str, Path]]:
+    """The task that was trained on, and the folders of the finished runs."""
+    finished = {kind: record for kind, record in read_records(folder).items() if record.summary is not None}
+    if not finished:
+        raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
+    return finished[trained_kind(finished)].task, {kind: folder / kind for kind in finished}
 
 
 def run_pipeline(

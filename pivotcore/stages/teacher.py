@@ -18,6 +18,6 @@ def run(job: Job[TeacherConfig]) -> dict[str, Any]:
         "steps": progress.steps,
         "seconds_to_90": progress.seconds_to_90,
         "steps_to_90": progress.steps_to_90,
-        "clean_success": progress.checks[-1]["clean_success"],
-        "peak_force_p95_n": progress.checks[-1]["peak_force_p95_n"],
+        "resumed_at_s": training.resumed_at_s,
+        **progress.checks[-1],
     }

@@ -19,7 +19,7 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
 ) -> None:
     """Tell in seconds what share of a task's range can be pivoted, with what force, and what blocks the rest."""
-    pipeline = build_pipeline(read_task_file(task_file), overrides=parse_assignments(assignments or []))
+    pipeline = build_pipeline(read_task_file(task_file), overrides=parse_assignments(assignments or []), until="demos")
 
     from pivotcore.planning.feasibility import check_feasibility
 

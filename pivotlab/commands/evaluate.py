@@ -30,20 +30,17 @@ def evaluate(
     from pivotcore.specs.task import Task
     from pivotcore.specs.world import check_fits
     from pivotcore.stages.execute import execute
-    from pivotcore.stages.folder import read_records
+    from pivotcore.stages.folder import read_result
     from pivotlab.terminal import Bar, describe_evaluation, progress_bars
 
     overrides = parse_assignments(changes or [])
     options = {"controller": controller, "plant": plant, "episodes": episodes, "seed": seed, "teacher_episodes": 0}
     settings = {"evaluation": options | {"assume": parse_assignments(assumptions or [])}}
-    finished = {kind: record for kind, record in read_records(folder).items() if record.summary is not None}
-    if not finished:
-        raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
-    trained_on = next(iter(finished.values())).task
+    trained_on, inputs = read_result(folder)
     values = with_overrides(trained_on.model_dump(mode="json") | settings, overrides)
     config, task = EvaluationConfig.parse(values.pop("evaluation")), Task.parse(values)
     check_fits(task, trained_on)
-    if config.controller != "mpc" and config.controller not in finished:
+    if config.controller != "mpc" and config.controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {config.controller}")
 
     try:
@@ -52,6 +49,5 @@ def evaluate(
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
     with progress_bars() as bars:
-        inputs = {kind: folder / kind for kind in finished}
         summary = execute("evaluation", Job(task, config, inputs, own_folder, Bar(bars, "evaluation")))
     print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))

@@ -22,7 +22,7 @@ def run(
     from pivotcore.stages.folder import run_pipeline
     from pivotlab.terminal import Bar, describe_evaluation, progress_bars
 
-    pipeline = build_pipeline(read_task_file(task_file), preset, seed, parse_assignments(assignments or []))
+    pipeline = build_pipeline(read_task_file(task_file), preset, seed, parse_assignments(assignments or []), until)
     logging.getLogger("pivotcore").setLevel(logging.INFO)
     with progress_bars() as bars:
         summaries = run_pipeline(pipeline, out, until, lambda kind: Bar(bars, kind))

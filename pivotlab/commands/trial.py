@@ -31,16 +31,12 @@ def trial(
 ) -> None:
     """Run one real-time trial. A simulated cell needs nobody; a real one is armed at this terminal."""
     from pivotcore.specs.task import Task
-    from pivotcore.stages.folder import read_records
+    from pivotcore.stages.folder import read_result
 
-    finished = {kind: run for kind, run in read_records(folder).items() if run.summary is not None}
-    if not finished:
-        raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
-    trained_on = next(iter(finished.values())).task
+    trained_on, inputs = read_result(folder)
     task = Task.parse(with_overrides(trained_on.model_dump(mode="json"), parse_assignments(changes or [])))
-    inputs = {kind: folder / kind for kind in finished}
     setup = _setup(cell, {"controller": controller, "seed": seed}, task=task, trained_on=trained_on, inputs=inputs)
-    if controller != "mpc" and controller not in finished:
+    if controller != "mpc" and controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {controller}")
     _check_is_new(record, "--record")
 

@@ -9,7 +9,9 @@ from pivotcore.simulation.bench import Bench
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import read_episode, read_episode_index
-from pivotcore.specs.stored import CHECKPOINT_FILE, StoredMetrics
+from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord, StoredMetrics
+from pivotcore.specs.task import Task
+from pivotcore.stages.folder import read_result
 from pivotcore.tensor_files import load_arrays, save_arrays
 
 from .conftest import Silent, train
@@ -88,6 +90,13 @@ def test_a_resumed_pipeline_equals_an_unbroken_one_and_another_seed_does_not(tmp
     whole, broken = (StoredMetrics.read(tmp_path / name / "teacher/metrics.json").rows for name in ("whole", "broken"))
     assert [row.step for row in whole] == [512, 1008, 1504]
     assert [(row.step, row.values) for row in broken] == [(row.step, row.values) for row in whole]
+
+
+def test_a_result_has_its_teachers_task_and_not_that_of_reused_plans(tmp_path):
+    train(tmp_path, until="teacher")
+    plans = RunRecord.read(tmp_path / "demos/run.json")
+    plans.model_copy(update={"task": Task(name="Older")}).write(tmp_path / "demos/run.json")
+    assert read_result(tmp_path)[0].name == "Box"
 
 
 def test_a_result_with_other_settings_is_never_overwritten(tmp_path):
