@@ -1,4 +1,4 @@
-"""Django and Celery settings. docs/web-app.md lists the environment variables."""
+"""Django and Celery settings. docs/deployment.md lists the environment variables."""
 
 import os
 import warnings

@@ -25,10 +25,11 @@ def sweep_with(task, owner):
     def make(counts, **axes):
         seeds = list(range(len(counts["dynamic"])))
         launch = Launch(until="demos", seeds=seeds, axes={"demos.model": list(counts), **axes})
-        start_sweep(task, owner, launch.model_copy(update={"overrides": {"teacher.reward": "vanilla"}}))
+        start_sweep(task, owner, launch)
         while run := lifecycle.claim_next("test"):
             count = counts[run.config["model"]][run.config["seed"]]
             summary = {"clean_count": count, "episodes": 50, "clean_success": count / 50, "peak_force_n": count}
+            summary["causes"] = {"overshot": 50 - count} if count < 50 else {}
             lifecycle.end(run, Status.FINISHED, summary=summary)
         return list(Run.objects.all())
 
@@ -65,6 +66,11 @@ def test_a_clear_lead_is_called_with_its_n_and_intervals(api, signed_in, sweep_w
     assert leader["interval"][0] < leader["iqm"] == pytest.approx(0.92)
     assert leader["wilson_interval"] == pytest.approx(stats.binomtest(230, 250).proportion_ci(method="wilson"))
     assert "230 of 250" in signed_in.get("/compare?all&group=demos.model").text
+
+
+def test_a_cause_that_never_occurred_counts_as_zero(api, sweep_with):
+    sweep_with({"dynamic": [50] * 5, "kinematic": [47] * 5})
+    assert verdict(api, "&result=result.causes.overshot")["better"] == "demos.model=dynamic"
 
 
 def test_overlapping_seeds_give_no_winner(api, sweep_with):

@@ -6,6 +6,7 @@ from django.db.models import F
 
 from pivotcore.specs.task import Task
 from webapp.catalog.services import update_task
+from webapp.launch.forms import LaunchForm, texts_of_clone
 from webapp.runs import fleet, lifecycle
 from webapp.runs.models import Run, Status, Sweep, Worker
 from workers.cores import reserved_cores
@@ -48,6 +49,34 @@ def test_cancelling_one_pipeline_of_a_sweep_spares_what_the_others_share(api, ta
     assert {each["status"] for each in api("post", f"{sweep}/resume").json()["pipelines"]} == {"queued"}
 
 
+def test_cancelling_spares_a_shared_run_that_others_need_only_through_another(api, task):
+    first, second = api("post", "sweeps", {"task": task.pk, "axes": {"student.epochs": [2, 4]}}).json()["pipelines"]
+    api("post", f"pipelines/{first['id']}/cancel")
+    assert {run["status"] for run in api("get", f"pipelines/{second['id']}").json()["runs"]} == {"queued"}
+
+
+def test_a_student_keeps_its_teachers_task_and_an_evaluation_may_leave_it(api, task, pipeline):
+    def launch(kind, length_m):
+        reuse, overrides = pipeline.runs.get(kind=kind).pk, {"object.length_m": length_m}
+        return api("post", "pipelines", {"task": task.pk, "reuse": reuse, "overrides": overrides})
+
+    assert "has another object.length_m" in launch("teacher", 0.09).json()["detail"]
+    assert "could start inside the box" in launch("student", 0.3).json()["detail"]
+    assert launch("student", 0.09).status_code == 201
+
+
+def test_a_clone_unsets_what_the_task_has_gained_since(signed_in, task, pipeline):
+    update_task(task, Task.parse({"name": task.name, "friction": {"object": 0.9}}))
+    texts = texts_of_clone(Run.objects.get(kind="demos"), whole_pipeline=True)
+    assert LaunchForm(task, texts).plan.new_steps[0].run.task_values["friction"]["object"] is None
+
+
+def test_a_sweep_over_an_unset_value_has_a_page(api, signed_in, task):
+    body = {"task": task.pk, "axes": {"object.max_height_ratio": [None, 0.6]}}
+    sweep = api("post", "sweeps", body).json()["pipelines"][0]["sweep"]
+    assert "unset" in signed_in.get(f"/sweeps/{sweep}").text
+
+
 @pytest.mark.parametrize(
     ("body", "named"),
     [
@@ -70,6 +99,7 @@ def test_a_launch_can_go_on_from_an_earlier_teacher(api, task, pipeline):
     runs = api("post", "pipelines", {"task": task.pk, "reuse": teacher.pk, "seed": 5}).json()["runs"]
     assert kinds() == {"demos": 1, "teacher": 1, "student": 2, "evaluation": 2}
     assert (runs[2]["inputs"], runs[2]["config"]["seed"]) == ({"teacher": teacher.pk}, 5)
+    assert Run.objects.get(pk=runs[2]["id"]).task_values == teacher.task_values != task.values
 
 
 def test_the_form_sends_a_preset_a_switch_turned_off_and_a_sweep(signed_in, task):

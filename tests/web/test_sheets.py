@@ -34,6 +34,8 @@ def read(content):
         CLEAN.replace("1200", '"1,200"'),
         CLEAN.replace(HEADER, HEADER.upper()),
         CLEAN.replace("è", "e\N{COMBINING GRAVE ACCENT}").replace("89", "8\N{FULLWIDTH DIGIT NINE}"),
+        "Boxes: length, height, width, mass\n" + CLEAN,
+        CLEAN.replace("(g)", "(g),Weight class,Item").replace("220", '220,"light,\nor so",17'),
         "Shelf 2, measured in May\n\n" + CLEAN.replace("\nC", "\n,,,,\nC") + "\n\n",
         "mass_g_min,mass_g_max,name,length_cm,height_m,Width [mm],notes\n"
         "150,220,Pudding,11.05,0.035,89 mm,soft\n1200,1200,Crème,16,0.05,80,\n",
@@ -41,6 +43,11 @@ def read(content):
 )
 def test_a_sheet_as_people_save_it_gives_the_same_objects(text):
     assert read(text.encode()) == OBJECTS
+
+
+def test_an_unclosed_quote_loses_no_rows_in_silence():
+    with pytest.raises(InputError, match="row 2: a quote is not closed"):
+        read(CLEAN.replace("(g)", "(g),Notes").replace("220", '220,"fragile').encode())
 
 
 def test_a_workbook_gives_the_same_objects():

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 from pivotcore.specs.base import InputError
 from pivotcore.specs.pipeline import with_overrides
 from webapp.catalog.objects import ObjectSpec
-from webapp.catalog.sheet_cells import UNITS, column_of, could_be_thousands, decimal_mark, read_numbers
+from webapp.catalog.sheet_cells import UNITS, columns_of, could_be_thousands, decimal_mark, read_numbers
 from webapp.spec_form import label_and_unit, messages_by_key
 
 MAX_SHEET_BYTES = 1_000_000
@@ -58,10 +58,20 @@ def _text_tables(content: bytes) -> list[Rows]:
     """The text split by each delimiter in use. Only the right one gives a header."""
     try:
         text = content.decode("utf-8-sig")
-        readers = (csv.reader(io.StringIO(text, newline=""), delimiter=mark, skipinitialspace=True) for mark in ",;\t|")
-        return [[[cell.strip() for cell in row] for row in reader] for reader in readers]
+        return [_text_rows(text, delimiter) for delimiter in ",;\t|"]
     except (UnicodeDecodeError, csv.Error):
         raise InputError('neither UTF-8 text nor an xlsx workbook; save it as "CSV UTF-8" or as .xlsx') from None
+
+
+def _text_rows(text: str, delimiter: str) -> Rows:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    rows = [[cell.strip() for cell in row] for row in reader]
+    if (header := _header_index(rows)) is not None:
+        # A stray quote swallows the rows after it, as far as the next quote or the end.
+        for number, row in enumerate(rows[header:], start=header + 1):
+            if any(line.count(delimiter) >= len(REQUIRED) - 1 for cell in row for line in cell.splitlines()[1:]):
+                raise InputError(f"row {number}: a quote is not closed, so its cell takes in the rows below")
+    return rows
 
 
 def _workbook_tables(content: bytes) -> list[Rows]:
@@ -85,14 +95,15 @@ def _workbook_rows(sheet: Any) -> Iterator[list[str]]:
 
 
 def _header_index(rows: Rows) -> int | None:
-    named = ({column.key for cell in row if (column := column_of(cell))} for row in islice(rows, 100))
-    return next((index for index, keys in enumerate(named) if len(keys) >= 2), None)
+    """The first row that names the most, as a title above it may name some too."""
+    counts = [len({column.key for column in columns_of(row).values()}) for row in islice(rows, 100)]
+    return counts.index(max(counts)) if max(counts, default=0) >= 2 else None
 
 
 class _Table:
     def __init__(self, rows: Rows, header_index: int) -> None:
         self._header, self._header_number = rows[header_index], header_index + 1
-        self._columns = {place: column for place, cell in enumerate(self._header) if (column := column_of(cell))}
+        self._columns = columns_of(self._header)
         numbered = islice(enumerate(rows, start=1), header_index + 1, None)
         padding = [""] * len(self._header)
         self._rows = {number: row + padding[len(row) :] for number, row in numbered if any(row) and row != self._header}

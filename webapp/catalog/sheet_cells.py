@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -40,7 +40,21 @@ class Column:
     end: int | None = None  # 0 or 1 if it holds one end of a range
 
 
-def column_of(heading: str) -> Column | None:
+def columns_of(header: Sequence[str]) -> dict[int, Column]:
+    """By place. A heading that only resembles one, such as "Weight class" or "Item", yields to a plain one."""
+    columns = {place: column for place, heading in enumerate(header) if (column := _column_of(heading))}
+
+    def is_plain(place: int) -> bool:
+        key, unit = columns[place].key, columns[place].unit
+        if key == "name":
+            return "name" in header[place].casefold()
+        return not unit or SPELLINGS.get(unit, unit) in UNITS[key]
+
+    plain_keys = {column.key for place, column in columns.items() if is_plain(place)}
+    return {place: column for place, column in columns.items() if is_plain(place) or column.key not in plain_keys}
+
+
+def _column_of(heading: str) -> Column | None:
     """None for a column that says nothing about the object, such as notes."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", heading).casefold())
     if words in NAME_HEADINGS:
@@ -48,7 +62,7 @@ def column_of(heading: str) -> Column | None:
     end = next((ENDS[word] for word in words if word in ENDS), None)
     words = [word for word in words if word not in ENDS and word not in ("object", "box")]
     if "friction" in words:
-        pair = [word for word in words if word not in ("friction", "coefficient", "of")] or ["object"]
+        pair = [word for word in words if word not in ("friction", "coefficient", "of", "n")] or ["object"]
         return Column(f"friction.{pair[0]}", end=end) if len(pair) == 1 and pair[0] in (*PAIRS, "object") else None
     if words[1:2] == ["in"] and len(words) == 3:  # "Length in mm"
         del words[1]

@@ -5,7 +5,7 @@ from typing import IO, Any
 
 import tomli_w
 
-from pivotcore.specs.pipeline import read_task
+from pivotcore.specs.pipeline import UNSET, read_task
 from pivotcore.specs.task import Task
 
 
@@ -19,6 +19,8 @@ def as_toml(values: Mapping[str, Any], section: str = "") -> str:
 
 
 def toml_literal(value: object) -> str:
+    if value is None:
+        return UNSET
     if isinstance(value, dict):
         return "{" + ", ".join(f"{toml_literal(key)} = {toml_literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):

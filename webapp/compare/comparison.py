@@ -1,6 +1,7 @@
 """Runs side by side: what differs, and which group is better."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from pydantic import BaseModel
 
 from pivotcore.specs import statistics
 from pivotcore.specs.base import InputError
+from pivotcore.specs.kinds import ALL_KINDS
 from pivotcore.specs.statistics import Scores
 from webapp.runs.facts import RESULT
 from webapp.runs.models import Fact, Run
@@ -86,11 +88,15 @@ class Comparison:
 
     @cached_property
     def differing_keys(self) -> list[str]:
-        """Without the seeds of inputs that only repeat the run's own."""
         keys = sorted({key for facts in self.facts.values() for key in facts if not key.startswith(RESULT)})
-        columns = {key: [self.text(run, key) for run in self.runs] for key in keys}
-        repeats = [key for key in keys if key.endswith(".seed") and columns[key] == columns["seed"]]
-        return [key for key, column in columns.items() if len(set(column)) > 1 and key not in repeats]
+        return [key for key in keys if self._differs(key)]
+
+    def _differs(self, key: str) -> bool:
+        """Among the runs that have its stage. An input's seed that only repeats the run's own does not count."""
+        stage = key.partition(".")[0]
+        runs = [run for run in self.runs if stage not in ALL_KINDS or self.text(run, f"{stage}.seed")]
+        repeats = key.endswith(".seed") and all(self.text(run, key) == self.text(run, "seed") for run in runs)
+        return len({self.text(run, key) for run in runs}) > 1 and not repeats
 
     @cached_property
     def result_keys(self) -> list[str]:
@@ -125,7 +131,12 @@ class Comparison:
         return [key for key in keys if any(len({self.text(run, key) for run in g.runs}) > 1 for g in self.groups)]
 
     def value(self, run: Run) -> float | None:
-        return fact.number if (fact := self.facts[run.pk].get(self.result_key)) else None
+        if fact := self.facts[run.pk].get(self.result_key):
+            return fact.number
+        # A summary lists only the causes of failure that occurred.
+        tally = re.match(r"result\.(teacher\.)?(causes|reasons)\.", self.result_key)
+        summary = run.summary or {}
+        return 0 if tally and tally[2] in (summary.get("teacher", {}) if tally[1] else summary) else None
 
     def scores(self, group: Group) -> Scores:
         """One per seed. Repeats of a seed, such as evaluations of one student, are no independent evidence."""

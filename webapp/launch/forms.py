@@ -125,7 +125,7 @@ def texts_of_clone(run: Run, whole_pipeline: bool) -> QueryDict:
 
 
 def _assignments(wanted: Mapping[str, Any], present: Mapping[str, Any]) -> str:
-    changed = {key: value for key, value in wanted.items() if value != present.get(key) and value is not None}
+    changed = {key: value for key, value in wanted.items() if value != present.get(key)}
     return "\n".join(f"{key}={toml_literal(value)}" for key, value in changed.items())
 
 

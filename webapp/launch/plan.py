@@ -12,6 +12,8 @@ from pydantic import Field, StrictInt
 from pivotcore.specs.base import InputError, Spec
 from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.pipeline import build_pipeline, flattened
+from pivotcore.specs.task import Task
+from pivotcore.specs.world import check_fits
 from webapp.catalog.models import SavedTask
 from webapp.launch.estimates import Estimator
 from webapp.runs import selectors
@@ -88,12 +90,13 @@ def plan_launch(task: SavedTask, launch: Launch) -> Plan:
     kept = {kind: Step(run) for kind, run in reused.items()}
     # The reused runs' own settings, so that what follows is checked against them.
     settled = flattened({kind: run.config for kind, run in reused.items()})
+    inherited = flattened(reused["teacher"].task_values) if "teacher" in reused and "student" in kinds else {}
     estimator, pipelines, distinct = Estimator(task), [], dict[tuple[str, tuple[Step, ...]], Step]()
     for seed, *values in itertools.product(launch.seeds, *launch.axes.values()):
         overrides = launch.overrides | dict(zip(launch.axes, values, strict=True))
-        built, steps = build_pipeline(task.values, launch.preset, seed, overrides | settled), dict(kept)
-        task_values = built.task.model_dump(mode="json")
-        check_skill(task_values, reused.values(), "reuse")
+        built = build_pipeline(task.values, launch.preset, seed, inherited | overrides | settled, launch.until)
+        task_values, steps = built.task.model_dump(mode="json"), dict(kept)
+        check_inputs(built.task, kinds, reused.values(), "reuse")
         for kind in kinds:
             config, inputs = built.configs[kind].model_dump(mode="json"), [steps[name] for name in KINDS[kind].inputs]
             identity = json.dumps([kind, task_values, config]), tuple(inputs)
@@ -121,10 +124,25 @@ def kinds_to_run(reused: Mapping[str, Run], until: str) -> list[str]:
     return [kind for kind in list(KINDS)[: list(KINDS).index(until) + 1] if kind not in reused]
 
 
-def check_skill(task_values: Mapping[str, Any], inputs: Iterable[Run], field_name: str) -> None:
+def check_inputs(task: Task, kinds: list[str], inputs: Iterable[Run], field_name: str) -> None:
+    """Refuse new runs of these kinds if the task does not suit the runs that they go on from."""
     for run in inputs:
-        if (skill := run.task_values["skill"]) != task_values["skill"]:
-            raise InputError(f"{field_name}: {run} is for {skill}, and this task is {task_values['skill']}")
+        theirs = Task.parse(run.task_values)
+        if theirs.skill != task.skill:
+            raise InputError(f"{field_name}: {run} is for {theirs.skill}, and this task is {task.skill}")
+        if run.kind != "teacher":
+            continue
+        own = flattened(task.model_dump(exclude={"name"}))
+        changed = [key for key, value in flattened(theirs.model_dump(exclude={"name"})).items() if value != own[key]]
+        if changed and "student" in kinds:
+            raise InputError(
+                f"{field_name}: a student trains on its teacher's task, and {run} has another {changed[0]}; "
+                "go on from the plans, or from a student"
+            )
+        try:
+            check_fits(task, theirs)
+        except InputError as error:
+            raise InputError(f"{field_name}: for {run}, {error}") from None
 
 
 def _check_sweep(launch: Launch, kinds: list[str]) -> None:

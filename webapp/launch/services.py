@@ -10,7 +10,7 @@ from pivotcore.specs.kinds import KINDS
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.launch.estimates import Estimator
-from webapp.launch.plan import Launch, Step, check_skill, plan_launch
+from webapp.launch.plan import Launch, Step, check_inputs, plan_launch
 from webapp.runs import lifecycle, selectors, storage
 from webapp.runs.models import UNSUCCESSFUL, Pipeline, Run, Sweep
 from webapp.runs.services import add_pipeline, add_run
@@ -36,7 +36,7 @@ def start_run(task: SavedTask, user: User, kind: str, config: Mapping[str, Any],
         raise InputError(f"kind: {kind!r:.60} is not one of {', '.join(KINDS)}")
     parsed = KINDS[kind].config.parse(config, prefix="config").model_dump(mode="json")
     inputs = _find_inputs(task, kind, input_ids)
-    check_skill(task.values, inputs, "inputs")
+    check_inputs(task.spec, [kind], inputs, "inputs")
     run = Estimator(task).new_run(kind, task.spec.model_dump(mode="json"), parsed)
     _queue([Step(run, [Step(source) for source in inputs])], user)
     return run

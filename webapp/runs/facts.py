@@ -4,6 +4,7 @@ Parameters have the dotted keys of `--set` and include those of the runs it was 
 grouped by `teacher.reward`. Results start with `result.`.
 """
 
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -45,7 +46,9 @@ def as_text(value: object) -> str:
 
 def as_number(value: object) -> float | None:
     numbers: list[Any] = value if isinstance(value, list) and len(value) == 2 else [value]
-    return sum(numbers) / len(numbers) if all(type(number) in (int, float) for number in numbers) else None
+    if all(type(number) in (int, float) and abs(number) <= sys.float_info.max for number in numbers):
+        return float(sum(number / len(numbers) for number in numbers))
+    return None
 
 
 def _facts(run_id: int, values: Iterable[tuple[str, Any]]) -> Iterator[Fact]:

@@ -153,7 +153,8 @@ class Pipeline(models.Model):
     @property
     def status(self) -> str:
         statuses = {run.status for run in self.runs.all()}
-        if statuses == {Status.FINISHED, Status.QUEUED}:
+        has_begun = any(run.ended_at and run.ended_at > self.created_at for run in self.runs.all())
+        if statuses == {Status.FINISHED, Status.QUEUED} and has_begun:
             return Status.RUNNING  # between two of its runs
         precedence = (Status.RUNNING, Status.FAILED, Status.CANCELLED, Status.QUEUED)
         return next((status for status in precedence if status in statuses), Status.FINISHED)

@@ -58,9 +58,9 @@ def annotate(run: Run, annotation: Annotation) -> None:
 def cancel(item: Controlled) -> None:
     """A pipeline or sweep leaves alone the runs that something outside it is still waiting for."""
     runs = _runs_of(item)
+    own = set(runs)
     for run in runs.filter(status__in=ACTIVE):  # oldest first, so that Resume on it brings back the rest
-        outside = run.dependents.filter(status__in=ACTIVE).exclude(pk__in=runs)
-        if run == item or not outside.exists():
+        if run == item or not any(later.status in ACTIVE for later in set(selectors.descendants(run)) - own):
             lifecycle.cancel(run.pk)
 
 
