@@ -5,7 +5,6 @@ import statistics
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from benchmarks.peers import SB3, SBX, Race, race_to_90, stock_steps_per_s
 from benchmarks.silent import Silent
@@ -17,13 +16,8 @@ from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.task import Task
 from pivotcore.stages.folder import run_pipeline
 
-# By library and whether it warms up on the plans: the changes to our settings that were fastest on seeds 100 to 102.
-TUNED: dict[tuple[str, bool], dict[str, Any]] = {
-    (SB3, False): {},
-    (SB3, True): {"warmup_steps": 4000},
-    (SBX, False): {},
-    (SBX, True): {"warmup_steps": 4000},
-}
+# The peers take our settings with these changes: the fastest of six sets that SBX tried on seeds 100 to 102.
+TUNED = {"warmup_steps": 4000, "updates_per_step": 0.125}
 PAPER_STEPS = 300_000
 STOCK_TIMED_STEPS = 300
 
@@ -76,10 +70,10 @@ def main() -> None:
     ours_s = report("Ours", [our_race(task, config, plans) for config in configs])
     unaided = [config.model_copy(update={"imitation_steps": 0, "steps": 60_000}) for config in configs]
     report("Ours without imitation", [our_race(task, config, plans) for config in unaided], ours_s)
-    for (library, on_plans), tuned in TUNED.items():
-        own = [config.model_copy(update=tuned) for config in configs]
-        races = [race_to_90(library, task, config, plans, on_plans, arguments.most_seconds) for config in own]
-        report(library + ", warmed up on the plans" * on_plans, races, ours_s)
+    tuned = [config.model_copy(update=TUNED) for config in configs]
+    for library in (SBX, SB3):
+        races = [race_to_90(library, task, config, plans, arguments.most_seconds) for config in tuned]
+        report(f"{library}, warmed up on the plans", races, ours_s)
 
     config = TeacherConfig.model_validate(paper.configs["teacher"])
     idle, learning = stock_steps_per_s(paper.task, config, plans, STOCK_TIMED_STEPS)

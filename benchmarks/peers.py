@@ -131,14 +131,13 @@ class _Checks(BaseCallback):
         return not race.reached and race.seconds < self._most_s
 
 
-def race_to_90(library: str, task: Task, config: TeacherConfig, plans: PlanSet, on_plans: bool, most_s: float) -> Race:
+def race_to_90(library: str, task: Task, config: TeacherConfig, plans: PlanSet, most_s: float) -> Race:
     torch.set_num_threads(1)  # faster than two at this size
     plant = FastPlant(task, config.environments, threads=core_count())
     unused_imitation = config.model_copy(update={"imitation_steps": 0})
     environment = TrainingEnvironment(task, unused_imitation, plans, plant, config.environments)
     model = build(library, config, environment)
-    if on_plans:
-        warm_up_on_plans(model, environment)
+    warm_up_on_plans(model, environment)
     checks = _Checks(task, config, most_s)
     model.learn(10**9, checks)
     return checks.race
