@@ -1,6 +1,6 @@
 """The student's network, after Appendix C.2 of the pivoting paper: a CNN per frame, a TCN over time, and two heads."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 import torch
 from torch import Tensor, nn
@@ -9,12 +9,15 @@ from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES
 
 SIGNAL_COUNT = 12
+FORCE_SIGNALS = slice(4, 7)  # in `student.signals_of`
 IMAGE_FEATURES = 128
 VARYING, INVARIANT = (*POSE, *CONTACTS), PROPERTIES
 ESTIMATES = (*VARYING, *INVARIANT)
 
-# Given a layer's number, its inputs and its dilation, returns the inputs of that many steps earlier.
-History = Callable[[int, Tensor, int], Tensor]
+
+class History(Protocol):
+    def __call__(self, layer: int, values: Tensor, dilation: int, fill: Tensor | None, /) -> Tensor:
+        """A layer's inputs of `dilation` steps earlier. Before the start they are `fill`, or else the first ones."""
 
 
 def _small_cnn() -> nn.Sequential:
@@ -45,7 +48,7 @@ class Estimator(nn.Module):
 
     def __init__(self, config: StudentConfig) -> None:
         super().__init__()
-        width, self._dilations = config.channels, config.dilations
+        width, self._config = config.channels, config
         self.cnn = _small_cnn() if config.view == "plane" else _paper_cnn()
         self.merge = nn.Linear(IMAGE_FEATURES + SIGNAL_COUNT, width)
         self.tcn = nn.ModuleList(nn.Linear(2 * width, width) for _ in config.dilations)  # causal, of kernel size 2
@@ -57,27 +60,43 @@ class Estimator(nn.Module):
 
     def forward(self, masks: Tensor, signals: Tensor, history: History) -> Tensor:
         """The estimates, each less its mean and divided by its spread."""
-        image = self.cnn(masks[:, None] / 255).relu()
-        values = self.merge(torch.cat([image, ((signals - self.signal_mean) / self.signal_spread).to(image.dtype)], 1))
-        for number, (layer, dilation) in enumerate(zip(self.tcn, self._dilations, strict=True)):
-            values = values + layer(torch.cat([values, history(number, values, dilation)], 1)).relu()
+        config, scaled = self._config, (signals - self.signal_mean) / self.signal_spread
+        if not config.force:
+            scaled[:, FORCE_SIGNALS] = 0
+        values = self._encode(masks if config.vision else torch.zeros_like(masks), scaled)
+        # What each layer would hold after a history of nothing but zeros.
+        fill = self._encode(masks[:1] * 0, scaled[:1] * 0) if config.history_start == "zeros" else None
+        for number, (layer, dilation) in enumerate(zip(self.tcn, config.dilations, strict=True)):
+            values = values + layer(torch.cat([values, history(number, values, dilation, fill)], 1)).relu()
+            if fill is not None:
+                fill = fill + layer(torch.cat([fill, fill], 1)).relu()
         with torch.autocast(values.device.type, enabled=False):
             return torch.cat([self.varying_head(values.float()), self.invariant_head(values.float())], 1)
+
+    def _encode(self, masks: Tensor, scaled_signals: Tensor) -> Tensor:
+        image = self.cnn(masks[:, None] / 255).relu()
+        merged: Tensor = self.merge(torch.cat([image, scaled_signals.to(image.dtype)], 1))
+        return merged
 
 
 def recorded_history(steps: Tensor) -> History:
     """For whole episodes laid end to end; `steps` is each frame's number in its own. Looking back past the start
     finds the first frame, which is the same as filling the history with the first observation."""
     frames = torch.arange(len(steps), device=steps.device)
-    return lambda _, values, dilation: values.index_select(0, frames - steps.clamp(max=dilation))
+
+    def earlier(layer: int, values: Tensor, dilation: int, fill: Tensor | None) -> Tensor:
+        found = values.index_select(0, frames - steps.clamp(max=dilation))
+        return found if fill is None else torch.where(steps[:, None] < dilation, fill, found)
+
+    return earlier
 
 
 def running_history() -> History:
     """For episodes that run side by side, one step per call."""
     pasts: dict[int, list[Tensor]] = {}
 
-    def earlier(layer: int, values: Tensor, dilation: int) -> Tensor:
-        past = pasts.setdefault(layer, [values] * dilation)
+    def earlier(layer: int, values: Tensor, dilation: int, fill: Tensor | None) -> Tensor:
+        past = pasts.setdefault(layer, [values if fill is None else fill.expand_as(values)] * dilation)
         past.append(values)
         return past.pop(0)
 

@@ -53,7 +53,9 @@ def _reusable_summaries(pipeline: Pipeline, folder: Path) -> dict[str, dict[str,
     summaries: dict[str, dict[str, Any]] = {}
     for kind, record in read_records(folder).items():
         follows = list(KINDS).index(kind) == len(summaries)
-        same = record.task == pipeline.task and record.config == pipeline.configs[kind].model_dump(mode="json")
+        defaults = KINDS[kind].config.model_construct().model_dump(mode="json")  # for settings newer than the record
+        config = defaults | record.config
+        same = record.task == pipeline.task and config == pipeline.configs[kind].model_dump(mode="json")
         if follows and same:
             if record.summary is not None:
                 summaries[kind] = record.summary

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, StrictFloat, StrictInt
+from pydantic import Field, StrictBool, StrictFloat, StrictInt
 
 from pivotcore.specs.configs.base import RunConfig
 
@@ -22,6 +22,11 @@ class StudentConfig(RunConfig):
     channels: StrictInt = Field(96, ge=8, le=1024, description="Of the temporal network")
     dilations: tuple[Annotated[StrictInt, Field(ge=1, le=256)], ...] = Field(
         (1, 2, 4, 8, 16), min_length=1, max_length=12, description="One per temporal layer; their sum is the history"
+    )
+    vision: StrictBool = Field(True, description="The estimator reads the masks")
+    force: StrictBool = Field(True, description="The estimator reads the wrist force; the policy always does")
+    history_start: Literal["repeat", "zeros"] = Field(
+        "repeat", description="What fills the history before an episode: its first observation, or zeros"
     )
     action_noise: StrictFloat = Field(
         0.15, ge=0, le=1, description="While collecting, as a share of the longest command"
