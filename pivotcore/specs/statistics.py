@@ -2,7 +2,9 @@
 learning at the edge of the statistical precipice". Resampling is seeded, so the same data give the same answer."""
 
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,14 @@ Z_95 = 1.959964
 RESAMPLES = 2000
 
 Scores = NDArray[np.float64]  # one per seed, along the last axis
+
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
 
 
 def wilson_interval(successes: int, count: int) -> tuple[float, float]:
@@ -49,3 +59,44 @@ def permutation_p_value(first: Scores, second: Scores) -> float:
     by_chance = np.abs(probability_of_improvement(*np.split(shuffled, [len(first)], axis=1)) - 0.5)
     seen = abs(probability_of_improvement(first, second) - 0.5)
     return float((np.sum(by_chance >= seen - 1e-12) + 1) / (RESAMPLES + 1))
+
+
+def t_95(freedom: float) -> float:
+    """The two-sided 95% point of Student's t. With t = sqrt(freedom) tan(a), its density is cos(a)^(freedom - 1)."""
+    edges_rad = np.linspace(0, math.pi / 2, 4001)
+    mass = np.cumsum(np.cos((edges_rad[:-1] + edges_rad[1:]) / 2) ** (freedom - 1))
+    return math.sqrt(freedom) * math.tan(np.interp(0.95, mass / mass[-1], edges_rad[1:]))
+
+
+def welch_difference(first: Scores, second: Scores) -> Estimate:
+    """The difference of two means, with the interval of Welch (1947). Each group needs two scores."""
+    value, counts = float(first.mean() - second.mean()), np.array([len(first), len(second)])
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)]) / counts
+    if not variances.any():
+        return Estimate(value, value, value)
+    reach = t_95(variances.sum() ** 2 / (variances**2 / (counts - 1)).sum()) * math.sqrt(variances.sum())
+    return Estimate(value, value - reach, value + reach)
+
+
+def share_over_seeds(successes: Sequence[int], counts: Sequence[int]) -> Estimate:
+    """The pooled share. Its interval is Wilson's, widened to the t interval over seeds where they differ more."""
+    value, (low, high) = sum(successes) / sum(counts), wilson_interval(sum(successes), sum(counts))
+    if (seeds := len(counts)) > 1:
+        reach = t_95(seeds - 1) * float(np.divide(successes, counts).std(ddof=1)) / math.sqrt(seeds)
+        low, high = max(0.0, min(low, value - reach)), min(1.0, max(high, value + reach))
+    return Estimate(value, low, high)
+
+
+def share_difference(first: Estimate, second: Estimate) -> Estimate:
+    """Method 10 of Newcombe (1998), which joins the intervals of two independent shares."""
+    value = first.value - second.value
+    below = math.hypot(first.value - first.low, second.high - second.value)
+    above = math.hypot(first.high - first.value, second.value - second.low)
+    return Estimate(value, value - below, value + above)
+
+
+def curve_band(curves: Sequence[tuple[Scores, Scores]], grid: Scores) -> tuple[Scores, Scores, Scores]:
+    """The mean, lowest and highest of (x, y) curves at each x of `grid`. A curve counts only as far as it has got."""
+    values = np.array([np.interp(grid, x, np.where(np.isfinite(y), y, np.nan), np.nan, np.nan) for x, y in curves])
+    with warnings.catch_warnings(action="ignore"):  # where every curve has a gap, so has the band
+        return np.nanmean(values, axis=0), np.nanmin(values, axis=0), np.nanmax(values, axis=0)

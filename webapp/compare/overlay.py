@@ -1,6 +1,5 @@
 """One curve of several runs or groups, ready to draw."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Literal
 
@@ -8,6 +7,7 @@ import numpy as np
 from ninja import Field, Schema
 from pydantic import BaseModel
 
+from pivotcore.specs.statistics import curve_band
 from webapp.compare.comparison import Group
 from webapp.runs.curves import Floats, gapped, outline, read_points, within
 from webapp.runs.search import Key
@@ -82,10 +82,8 @@ def _thinned(x: Floats, y: Floats, most: int) -> tuple[Floats, ...]:
 
 
 def _band(curves: Sequence[tuple[Floats, Floats]], query: CurveQuery) -> tuple[Floats, ...]:
-    """Mean, lowest and highest, wherever any run has an extreme. A run counts only as far as it has got."""
+    """Mean, lowest and highest, wherever any run has an extreme."""
     grid = np.unique(np.concatenate([_thinned(x, y, query.most_points)[0] for x, y in curves]))
-    values = np.array([np.interp(grid, x, np.where(np.isfinite(y), y, np.nan), np.nan, np.nan) for x, y in curves])
-    with warnings.catch_warnings(action="ignore"):  # where every run has a gap, so has the group
-        mean, low, high = np.nanmean(values, axis=0), np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+    mean, low, high = curve_band(curves, grid)
     kept = np.union1d(outline(low, query.most_points // 2), outline(high, query.most_points // 2))
     return grid[kept], mean[kept], low[kept], high[kept]

@@ -6,10 +6,11 @@ from pydantic import StrictInt
 
 from pivotcore.specs.base import InputError, Spec
 from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.sweep import Seed
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
 from webapp.launch import services
-from webapp.launch.plan import Launch, Seed, Settings, plan_launch
+from webapp.launch.plan import Launch, Settings, plan_launch
 from webapp.runs.api import router as runs_router
 from webapp.runs.schemas import PipelineOut, RunOut, SweepOut, pipeline_out, run_out, sweep_out
 
@@ -43,26 +44,27 @@ class EstimateOut(Schema):
 # Django sends an address to one view, so these two join the router that answers GET there.
 @runs_router.post("/runs", response={201: RunOut}, tags=["launch"])
 def start_run(request: SignedInRequest, body: RunIn) -> Status[RunOut]:
-    return Status(201, run_out(services.start_run(_task(body.task), request.user, body.kind, body.config, body.inputs)))
+    run = services.start_run(task_by_id(body.task), request.user, body.kind, body.config, body.inputs)
+    return Status(201, run_out(run))
 
 
 @runs_router.post("/pipelines", response={201: PipelineOut}, tags=["launch"])
 def start_pipeline(request: SignedInRequest, body: PipelineIn) -> Status[PipelineOut]:
     """What Train does: one run of each kind, in turn."""
     launch = Launch(seeds=[body.seed], **body.model_dump(include=set(Settings.model_fields)))
-    return Status(201, pipeline_out(services.start_pipeline(_task(body.task), request.user, launch)))
+    return Status(201, pipeline_out(services.start_pipeline(task_by_id(body.task), request.user, launch)))
 
 
 @router.post("/sweeps", response={201: SweepOut})
 def start_sweep(request: SignedInRequest, body: SweepIn) -> Status[SweepOut]:
     """A pipeline for each combination of values and each seed. Identical runs are done once."""
-    return Status(201, sweep_out(services.start_sweep(_task(body.task), request.user, body)))
+    return Status(201, sweep_out(services.start_sweep(task_by_id(body.task), request.user, body)))
 
 
 @router.post("/estimates", response=EstimateOut)
 def estimate(request: HttpRequest, body: SweepIn) -> EstimateOut:
     """What a sweep or pipeline would take. Nothing is queued."""
-    plan = plan_launch(_task(body.task), body)
+    plan = plan_launch(task_by_id(body.task), body)
     counts = {"pipelines": len(plan.pipelines), "runs": len(plan.new_steps)}
     return EstimateOut(expected_s=plan.expected_s, is_guess=plan.is_guess, expected_bytes=plan.expected_bytes, **counts)
 
@@ -73,7 +75,7 @@ def list_kinds(request: HttpRequest) -> dict[str, dict[str, Any]]:
     return {name: kind.config.model_json_schema() for name, kind in KINDS.items()}
 
 
-def _task(task_id: int) -> SavedTask:
+def task_by_id(task_id: int) -> SavedTask:
     if task := SavedTask.objects.filter(pk=task_id).first():
         return task
     raise InputError(f"task: there is no task {task_id}")

@@ -1,7 +1,6 @@
 """What a launch would queue. Everything is checked here, before anything is saved."""
 
 import itertools
-import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +11,7 @@ from pydantic import Field, StrictInt
 from pivotcore.specs.base import InputError, Spec
 from pivotcore.specs.kinds import KINDS
 from pivotcore.specs.pipeline import build_pipeline, flattened
+from pivotcore.specs.sweep import DistinctRuns, Seed
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import check_fits
 from webapp.catalog.models import SavedTask
@@ -20,8 +20,6 @@ from webapp.runs import selectors
 from webapp.runs.models import UNSUCCESSFUL, Run
 
 MOST_PIPELINES = 200
-
-Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
 
 
 class Settings(Spec):
@@ -40,6 +38,12 @@ class Launch(Settings):
     @property
     def pipeline_count(self) -> int:
         return len(self.seeds) * math.prod(map(len, self.axes.values()))
+
+    @property
+    def has_no_use_for_student(self) -> bool:
+        """Another controller is judged, and nothing asks for a student."""
+        controllers = self.axes.get("evaluation.controller", [self.overrides.get("evaluation.controller", "student")])
+        return "student" not in controllers and not any(key.startswith("student") for key in self.overrides | self.axes)
 
 
 @dataclass(eq=False)
@@ -83,28 +87,27 @@ class Plan:
         return {kind: Plan([], [step for step in self.new_steps if step.run.kind == kind]) for kind in kinds}
 
 
+def distinct_runs(estimator: Estimator) -> DistinctRuns[Step]:
+    return DistinctRuns(lambda kind, task, config, inputs: Step(estimator.new_run(kind, task, config), inputs))
+
+
 def plan_launch(task: SavedTask, launch: Launch) -> Plan:
     reused = reused_runs(task, launch.reuse)
     kinds = kinds_to_run(reused, launch.until)
+    if kinds == ["student", "evaluation"] and launch.has_no_use_for_student:
+        kinds.remove("student")
     _check_sweep(launch, kinds)
     kept = {kind: Step(run) for kind, run in reused.items()}
     # The reused runs' own settings, so that what follows is checked against them.
     settled = flattened({kind: run.config for kind, run in reused.items()})
     inherited = flattened(reused["teacher"].task_values) if "teacher" in reused and "student" in kinds else {}
-    estimator, pipelines, distinct = Estimator(task), [], dict[tuple[str, tuple[Step, ...]], Step]()
+    pipelines, distinct = [], distinct_runs(estimator := Estimator(task))
     for seed, *values in itertools.product(launch.seeds, *launch.axes.values()):
         overrides = launch.overrides | dict(zip(launch.axes, values, strict=True))
         built = build_pipeline(task.values, launch.preset, seed, inherited | overrides | settled, launch.until)
-        task_values, steps = built.task.model_dump(mode="json"), dict(kept)
         check_inputs(built.task, kinds, reused.values(), "reuse")
-        for kind in kinds:
-            config, inputs = built.configs[kind].model_dump(mode="json"), [steps[name] for name in KINDS[kind].inputs]
-            identity = json.dumps([kind, task_values, config]), tuple(inputs)
-            if identity not in distinct:
-                distinct[identity] = Step(estimator.new_run(kind, task_values, config), inputs)
-            steps[kind] = distinct[identity]
-        pipelines.append(PlannedPipeline(seed, overrides, list(steps.values())))
-    return Plan(pipelines, list(distinct.values()), estimator.has_guessed)
+        pipelines.append(PlannedPipeline(seed, overrides, list(distinct.extend(kept, built, kinds).values())))
+    return Plan(pipelines, distinct.steps, estimator.has_guessed)
 
 
 def reused_runs(task: SavedTask, run_id: int | None) -> dict[str, Run]:

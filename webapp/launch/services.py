@@ -10,7 +10,7 @@ from pivotcore.specs.kinds import KINDS
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.launch.estimates import Estimator
-from webapp.launch.plan import Launch, Step, check_inputs, plan_launch
+from webapp.launch.plan import Launch, Plan, Step, check_inputs, plan_launch
 from webapp.runs import lifecycle, selectors, storage
 from webapp.runs.models import UNSUCCESSFUL, Pipeline, Run, Sweep
 from webapp.runs.services import add_pipeline, add_run
@@ -18,13 +18,13 @@ from webapp.runs.services import add_pipeline, add_run
 
 @transaction.atomic
 def start_pipeline(task: SavedTask, user: User, launch: Launch) -> Pipeline:
-    return _start(task, user, launch, None)[0]
+    return start_plan(task, user, plan_launch(task, launch), launch.preset, None)[0]
 
 
 @transaction.atomic
 def start_sweep(task: SavedTask, user: User, launch: Launch) -> Sweep:
     sweep = Sweep.objects.create(task=task, axes={}, seeds=launch.seeds, until="")
-    _start(task, user, launch, sweep)
+    start_plan(task, user, plan_launch(task, launch), launch.preset, sweep)
     sweep.axes, sweep.until = launch.axes, launch.until  # only now known to be storable
     sweep.save()
     return sweep
@@ -42,10 +42,10 @@ def start_run(task: SavedTask, user: User, kind: str, config: Mapping[str, Any],
     return run
 
 
-def _start(task: SavedTask, user: User, launch: Launch, sweep: Sweep | None) -> list[Pipeline]:
-    plan = plan_launch(task, launch)
+def start_plan(task: SavedTask, user: User, plan: Plan, preset: str, sweep: Sweep | None) -> list[Pipeline]:
+    """The caller holds a transaction."""
     _queue(plan.new_steps, user)
-    shared = {"task": task, "sweep": sweep, "preset": launch.preset, "created_by": user}
+    shared = {"task": task, "sweep": sweep, "preset": preset, "created_by": user}
     return [
         add_pipeline([step.run for step in planned.steps], seed=planned.seed, overrides=planned.overrides, **shared)
         for planned in plan.pipelines
