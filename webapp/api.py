@@ -22,6 +22,7 @@ from webapp.launch.api import router as launch_router
 from webapp.refusals import UNAVAILABLE
 from webapp.runs.api import router as runs_router
 from webapp.spec_form import messages_by_key
+from webapp.studies.api import router as studies_router
 
 
 class AnyRoleTokenAuth(HttpBearer):
@@ -69,6 +70,7 @@ api.add_router("", catalog_router)
 api.add_router("", runs_router)
 api.add_router("", launch_router)
 api.add_router("", compare_router)
+api.add_router("", studies_router)
 api.add_router("", team_router)
 api.add_router("", tokens_router, auth=AnyRoleTokenAuth())
 

@@ -8,15 +8,12 @@ from typing import Any
 
 import dj_database_url
 
+from webapp.assets import ASSETS
 from webapp.data_folder import DEFAULT_DATA_DIR, create_data_folder, secret_key
 
 DATA_DIR = create_data_folder(Path(os.environ.get("PIVOTLAB_DATA") or DEFAULT_DATA_DIR))
 REDIS_URL = os.environ.get("PIVOTLAB_REDIS_URL", "")
 CORES_PER_RUN = int(os.environ.get("PIVOTLAB_CORES_PER_RUN") or 0)  # 0 for all that the worker has
-
-# A wheel carries templates and static files inside this package; a checkout keeps them beside it.
-_PACKAGE = Path(__file__).resolve().parent
-_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = os.environ.get("PIVOTLAB_DEBUG") == "1"
 SECRET_KEY = os.environ.get("PIVOTLAB_SECRET_KEY") or secret_key(DATA_DIR)
@@ -36,6 +33,7 @@ INSTALLED_APPS = [
     "webapp.catalog",
     "webapp.runs",
     "webapp.console",
+    "webapp.studies",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -53,7 +51,7 @@ ROOT_URLCONF = "webapp.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": ["django.templatetags.static", "webapp.formatting"],
@@ -90,7 +88,7 @@ LOGIN_REDIRECT_URL = "tasks"
 
 STATIC_URL = "/static/"
 STATIC_ROOT = DATA_DIR / "static"
-STATICFILES_DIRS = [_ASSETS / "static", ("plotly", str(distribution("plotly").locate_file("plotly/package_data")))]
+STATICFILES_DIRS = [ASSETS / "static", ("plotly", str(distribution("plotly").locate_file("plotly/package_data")))]
 WHITENOISE_USE_FINDERS = True  # so that nobody has to run collectstatic
 # WhiteNoise hands Django a plain file, which ASGI then reads in a thread. That is fine for a few small files.
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")

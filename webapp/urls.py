@@ -14,6 +14,7 @@ from webapp.console import urls as console
 from webapp.launch import views as launch
 from webapp.runs import views as runs
 from webapp.runs.services import ACTIONS, CONTROLLED
+from webapp.studies import urls as studies
 
 
 @login_not_required
@@ -65,6 +66,7 @@ urlpatterns = [
         for action in ACTIONS
     ),
     *console.urlpatterns,
+    *studies.urlpatterns,
     path("compare", compare.compare_page, name="compare"),
     path("queue", runs.queue_page, name="queue"),
     path("team", accounts.team_page, name="team"),

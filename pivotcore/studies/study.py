@@ -1,0 +1,34 @@
+"""What defines a study, and what its user may change."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, StrictInt
+
+from pivotcore.specs.base import Spec
+from pivotcore.specs.sweep import Seed
+from pivotcore.specs.task import Task
+from pivotcore.studies.findings import Analysis
+from pivotcore.studies.results import Condition, Results
+
+MOST_SEEDS = 20
+
+
+@dataclass(frozen=True)
+class Study:
+    name: str
+    question: str
+    source: str  # where the paper has it
+    method: str
+    budget: Mapping[str, Any]  # by dotted key; a preset and the user's overrides win over it
+    seeds: int  # of each condition, unless the user asks for another number
+    conditions: Callable[[Task], list[Condition]]
+    analyse: Callable[[Results], Analysis]  # must cope with conditions that have not finished
+
+
+class StudySettings(Spec):
+    preset: str = "default"
+    seed: Seed = Field(0, description="The first seed")
+    seeds: StrictInt | None = Field(None, ge=1, le=MOST_SEEDS, description="How many; by default the study's own")
+    overrides: dict[str, Any] = Field({}, description="Values by dotted key, as for `pivotlab run --set`")

@@ -1,0 +1,1 @@
+"""Starting studies, and showing their reports."""
