@@ -119,5 +119,7 @@ def _link(folder: Path, runs: Mapping[str, FolderRun]) -> None:
     """In the layout of `pivotlab run`, so that the other commands can use what a study trained."""
     folder.mkdir(parents=True, exist_ok=True)
     for kind, run in runs.items():
-        (folder / kind).unlink(missing_ok=True)
-        (folder / kind).symlink_to(os.path.relpath(run.folder, folder))
+        if (link := folder / kind).is_symlink():
+            link.unlink()
+        if not link.exists():  # a zip turns links into folders
+            link.symlink_to(os.path.relpath(run.folder, folder))

@@ -37,10 +37,11 @@ class Report:
         if not (begun := self.results.begun):
             return ""
         steps = sorted({f"{round(result.figures('steps', 'teacher')[0], -2):,}" for result in begun})
-        seeds, episodes = max(each.planned_seeds for each in begun), max(each.figures("episodes")[0] for each in begun)
+        seeds = _counted({result.planned_seeds for result in self.results}, "seed")
+        episodes = _counted({result.figures("episodes")[0] for result in begun}, "episode")
         return (
-            f"Teachers train for {' or '.join(steps)} steps. A condition has up to {_counted(seeds, 'seed')}, "
-            f"each judged on up to {_counted(episodes, 'episode')} of the {begun[0].figures('plant')[0]} plant."
+            f"Teachers train for {' or '.join(steps)} steps. A condition has {seeds}, "
+            f"and a seed is judged on {episodes} of the {begun[0].figures('plant')[0]} plant."
         )
 
     def records(self) -> list[dict[str, object]]:
@@ -64,8 +65,8 @@ class Report:
         return [list(records[0]), *(list(record.values()) for record in records)]
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+def _counted(counts: set[int], noun: str) -> str:
+    return f"{' or '.join(map(str, sorted(counts)))} {noun}{'s' * (counts != {1})}"
 
 
 def _figures(result: Result) -> list[object]:

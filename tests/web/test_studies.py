@@ -106,6 +106,13 @@ def test_a_bad_form_keeps_what_was_typed_and_queues_nothing(start, fields, named
     assert not Sweep.objects.exists()
 
 
+def test_the_form_estimates_each_study_or_says_why_not(signed_in, task):
+    page = signed_in.get("/studies?overrides=teacher.reward%3Dvanilla", headers={"HX-Request": "true"}).text
+    assert "12 conditions, 12 runs" in page
+    assert "the mass-error study sets this itself" in page
+    assert not Run.objects.exists()
+
+
 def test_the_api_starts_a_study(api, task):
     assert api("post", "studies", {"task": task.pk, "name": "estimator", "seeds": 0}).status_code == 422
     started = api("post", "studies", {"task": task.pk, "name": "estimator"}).json()

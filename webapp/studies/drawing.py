@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pivotcore.studies.findings import Chart, Series
 
 WIDTH, HEIGHT = 480, 250
-LEFT, RIGHT, TOP, BOTTOM = 56, 464, 10, 208
+LEFT, RIGHT, TOP, BOTTOM = 70, 464, 10, 208
 MOST_TICKS = 6
 DODGE = 7  # between the series of a discrete chart, so that equal results do not hide each other
 DASHES = ("none", "7 3", "2 3", "8 3 2 3", "12 4")  # so that no line is told by its colour alone
@@ -64,7 +64,8 @@ class Drawing:
         """At least one series must have a finite point."""
         self.chart = chart
         rows = [_finite_rows(series) for series in chart.series]
-        self.x = Axis([row[0] for own in rows for row in own], LEFT, RIGHT, chart.is_discrete)
+        places = [row[0] for own in rows for row in own]
+        self.x = Axis(places if chart.is_discrete else [0, *places], LEFT, RIGHT, chart.is_discrete)
         self.y = Axis(chart.y_range or [value for own in rows for row in own for value in row[1:]], BOTTOM, TOP)
         shifts = (chart.is_discrete * DODGE * (number - (len(rows) - 1) / 2) for number in range(len(rows)))
         self.lines = list(map(self._line, chart.series, rows, shifts))

@@ -30,7 +30,7 @@ def study_list(request: SignedInRequest) -> HttpResponse:
         settings = _settings(texts)
         if task and request.method == "POST":
             return redirect(services.start_study(study_named(texts.get("name", "")), task, request.user, settings))
-        if context["task"]:
+        if context["task"] and request.headers.get("HX-Request"):  # too slow for every live update of the page
             plans = {name: _plan_or_refusal(name, context["task"], settings) for name in STUDIES}
     except InputError as error:
         context["error"] = str(error)

@@ -101,7 +101,8 @@ def episode_charts(full: Errors) -> list[Chart]:
             truth, estimate = (values.tolist() for values in truth_and_estimate(episode, key))
             time_s = episode.time_s[: len(truth)]
             series = [Series("estimate", 0, time_s, estimate), Series("truth", 1, time_s, truth)]
-            charts.append(Chart(quantity.name, "Time (s)", quantity.title, series))
+            shown = [*truth, *estimate, *(truth_and_estimate(other, key)[0][0] for other in full.episodes)]
+            charts.append(Chart(quantity.name, "Time (s)", quantity.title, series, (min(shown), max(shown))))
     return charts
 
 
@@ -110,20 +111,21 @@ def loss_chart(students: dict[str, Errors]) -> Chart:
     for style, (name, errors) in enumerate(students.items()):
         if losses := [run.curve("validation_loss")[1] for run in errors.result.runs("student")]:
             series.append(banded(name, style, [(np.arange(1.0, len(loss) + 1), loss) for loss in losses]))
-    return Chart("Validation loss", "Epochs", "Weighted mean squared error (spread²)", series)
+    return Chart("Validation loss", "Epochs", "Squared error (share of variance)", series)
 
 
 def analyse(results: Results) -> Analysis:
     students = {name: Errors(results.one(controller=name)) for name in STUDENTS}
     errors = (
         "Root mean square errors while each student drives, with 95% intervals over the episodes kept for replay. "
-        "The paper plots one episode and prints no error."
+        "The paper's text gives no figure for its errors."
     )
+    episode = "The student's first. Each axis also spans the boxes of the other episodes."
     losses = "Each round adds episodes that the student drove, to training and to validation, so the loss can jump."
     sections = [
         Section("In closed loop", "The teacher is told what the students must estimate.", outcome_table(results)),
         Section("Errors of the estimates", errors, error_table(students)),
-        Section("One episode (Figures 3 and 10)", "The student's first.", charts=episode_charts(students[FULL])),
+        Section("One episode (Figures 3 and 10)", episode, charts=episode_charts(students[FULL])),
         Section("Training (Figure 8)", losses, charts=[loss_chart(students)]),
     ]
     return Analysis(claims(students), sections)

@@ -55,7 +55,8 @@ STUDY = Study(
     method=(
         "Teachers with the kinematics and the dynamics reward, both without imitation, and our default teacher pivot "
         "a box of one mass while they are told another. The paper's figures are five trials on a real robot, and "
-        "ours are simulated. Unlike the paper's, our teachers are by default also told wrong masses in training."
+        "ours are simulated. By default our teachers are also told wrong masses in training; the paper's Table 5 "
+        "lists no such noise."
     ),
     budget=BUDGET | {"evaluation.episodes": 20},
     seeds=3,
