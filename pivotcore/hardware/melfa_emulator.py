@@ -37,7 +37,7 @@ class MelfaEmulator:
     """Call `tick` once per period. With `log`, each request appends a row of LOG_COLUMNS to it, as doubles."""
 
     def __init__(self, arm: Arm, period_s: float, network: Network, seed: int = 0, log: Path | None = None) -> None:
-        self.silent = self.monitor_silent = self.has_ended = False
+        self.silent = self.monitor_silent = self.sensor_stuck = self.has_ended = False
         self.alarm: str | None = None
         self._arm, self._period_s = arm, period_s
         rng = np.random.default_rng(seed)
@@ -46,7 +46,7 @@ class MelfaEmulator:
         self._listener: Any = None  # of the monitor's stream
         state = arm.state()
         self._commanded = Pose(state.commanded_m, wire.angles_of(state.rotation), flags=FLAGS)
-        self._filtered_m = state.commanded_m
+        self._filtered_m, self._force_n = state.commanded_m, state.force_n
         self._count = wire.COUNT_RANGE - 1000  # so that every session meets the wrap
         self._log = log and log.open("ab", buffering=0)
 
@@ -65,8 +65,10 @@ class MelfaEmulator:
             self._listener = (
                 sender if (request.command, request.first_type) == (wire.START, wire.FORCE_SENSOR) else None
             )
+        if not self.sensor_stuck:
+            self._force_n = state.force_n
         if self._listener and not self.monitor_silent:
-            force = wire.FORCE.pack(*state.force_n, 0, 0, 0)
+            force = wire.FORCE.pack(*self._force_n, 0, 0, 0)
             self._monitor.send(Packet(wire.START, first_type=wire.FORCE_SENSOR, first=force), self._listener)
         self._control.flush()
         self._monitor.flush()

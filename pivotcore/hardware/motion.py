@@ -47,7 +47,7 @@ class Admittance:
 
     def __init__(self, stiffness_n_per_m: float, mass_kg: float, period_s: float) -> None:
         self._stiffness_n_per_m, self._mass_kg, self._period_s = stiffness_n_per_m, mass_kg, period_s
-        self._damping_n_s_per_m = 2 * math.sqrt(stiffness_n_per_m * mass_kg)
+        self.damping_n_s_per_m = 2 * math.sqrt(stiffness_n_per_m * mass_kg)
         self._yielding = np.array([0.0, 1.0, 1.0])
 
     def rest_point_m(self, position_m: Floats, force_n: Floats) -> Floats:
@@ -56,5 +56,5 @@ class Admittance:
 
     def advance(self, output: Glide, rest_point_m: Floats, force_n: Floats) -> None:
         spring_n = self._stiffness_n_per_m * (rest_point_m - self.rest_point_m(output.position_m, force_n))
-        net_n = spring_n - self._damping_n_s_per_m * output.velocity_m_per_s
+        net_n = spring_n - self.damping_n_s_per_m * output.velocity_m_per_s
         output.drive(output.velocity_m_per_s + net_n / self._mass_kg * self._period_s)

@@ -117,7 +117,7 @@ class LiveScene:
         self._arm.mj_data.body("finger").xfrc_applied[:3] = np.array(force_n)
 
     def stage(self, name: str, value: bool) -> None:
-        """Set a field of Staging, or the emulator's `silent` or `monitor_silent`."""
+        """Set a field of Staging, or the emulator's `silent`, `monitor_silent` or `sensor_stuck`."""
         setattr(self._staging if hasattr(self._staging, name) else self._emulator, name, value)
 
     def _answer(self, pipe: Connection) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import ipaddress
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StringConstraints, field_validator, model_validator
@@ -38,7 +39,6 @@ class RobotSpec(Spec):
     )
     force_axes: str = Field(
         "x y z",
-        pattern=r"^-?[xyz] -?[xyz] -?[xyz]$",
         description="The sensor's channels that give the force on the tool along the flange's x, y and z, as in y -x z",
     )
     port: Port = Field(10000, description="MELFA: real-time external control")
@@ -47,8 +47,10 @@ class RobotSpec(Spec):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if len(set(self.force_axes.replace("-", "").split())) < 3:
-            raise ValueError("force_axes must name each of x, y and z once")
+        if sorted(axis.removeprefix("-") for axis in self.force_axes.split(" ")) != ["x", "y", "z"]:
+            raise ValueError("force_axes must name each of x, y and z once, with spaces between, as in y -x z")
+        if self.wall_m and max(map(abs, self.wall_m)) > 5:
+            raise ValueError("wall_m must be within 5 m of the base; is it in millimetres?")
         if self.is_simulated:
             if self.address is not None:
                 raise ValueError(f"address: {self.driver} is simulated and takes none; for a real arm, use melfa")
@@ -57,6 +59,13 @@ class RobotSpec(Spec):
         if missing := [name for name in needed if getattr(self, name) is None]:
             raise ValueError(f"{', '.join(missing)} must be given, as driver {self.driver!r} is not a simulated one")
         return self
+
+    @field_validator("driver")
+    @classmethod
+    def _is_not_misspelt(cls, driver: str) -> str:
+        if driver != (meant := driver.lower().replace("_", "-")) and meant in (*SIMULATED_DRIVERS, "melfa"):
+            raise ValueError(f"write it as {meant}")
+        return driver
 
     @field_validator("address")
     @classmethod
@@ -95,6 +104,11 @@ class CameraSpec(Spec):
     driver: Text = Field("realsense", description="Or an installed driver; a simulated cell renders its own frames")
     serial: Text | None = Field(None, description="Needed when several cameras are plugged in")
     wall_side: Literal["left", "right"] = Field("left", description="Where the wall is in the upright image")
+
+    @field_validator("serial", mode="before")
+    @classmethod
+    def _may_lack_quotes(cls, serial: object) -> object:
+        return str(serial) if type(serial) is int else serial
 
     @property
     def side(self) -> float:
@@ -154,7 +168,7 @@ class Network(Spec):
 
 class Cell(Spec):
     format_version: Literal[1] = FORMAT_VERSION  # type: ignore[assignment]
-    name: str = Field(pattern=NAME_PATTERN, description="Lower-case letters, digits and hyphens")
+    name: str = Field(description="Lower-case letters, digits and hyphens")
     robot: RobotSpec
     tool: Tool = Tool()
     camera: CameraSpec = CameraSpec()
@@ -162,6 +176,13 @@ class Cell(Spec):
     surface: Surface = Surface()
     limits: CellLimits = CellLimits()
     network: Network = Network()
+
+    @field_validator("name")
+    @classmethod
+    def _can_name_a_queue(cls, name: str) -> str:
+        if not re.fullmatch(NAME_PATTERN, name):
+            raise ValueError("use up to 24 lower-case letters, digits and hyphens, as in bench-1")
+        return name
 
     @property
     def nature(self) -> str:

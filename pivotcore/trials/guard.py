@@ -59,9 +59,12 @@ class Guard:
     def __init__(self, cell: Cell, period_s: float, tip: TipState, now_s: float) -> None:
         self._limits, self._period_s, self._now_s = cell.limits, period_s, now_s
         robot = cell.robot
-        self._admittance = None
+        self._admittance, self._slow_m_per_s = None, cell.limits.guarded_speed_m_per_s
         if robot.uses_admittance:
             self._admittance = Admittance(robot.stiffness_n_per_m, robot.admittance_mass_kg, period_s)
+            # A stiff arm meets an obstacle with the whole force that drives it against the virtual damper.
+            driven_m_per_s = cell.limits.guard_force_n / self._admittance.damping_n_s_per_m
+            self._slow_m_per_s = min(self._slow_m_per_s, driven_m_per_s)
         self._low_m, self._high_m = np.array(cell.limits.workspace_low_m), np.array(cell.limits.workspace_high_m)
         self._tip, self._robot_time_s, self._answered = tip, now_s, True
         samples = math.ceil(CONTROL_PERIOD_S / period_s)
@@ -138,7 +141,10 @@ class Guard:
             raise InputError("Disarm before zeroing the force sensor.")
         if size(self._tip.position_m - self._tip.commanded_m) > UNLOADED_M:
             raise InputError("The finger is pressing on something. Free it before zeroing the force sensor.")
-        self._zero_n = np.mean(self._forces_n, axis=0)
+        zero_n = np.mean(self._forces_n, axis=0)
+        if self._zero_n is not None and size(zero_n - self._zero_n) > self._limits.guard_force_n:
+            raise InputError("The sensor reads too much for drift. Free the finger before zeroing it.")
+        self._zero_n = zero_n
         for sizes_n in (self._force_sizes_n, self._recent_sizes_n, self._peaks_n):
             sizes_n.clear()
             sizes_n.append(0.0)
@@ -198,7 +204,7 @@ class Guard:
 
     def _advance_move(self, move: _Move) -> None:
         ahead_m = move.waypoints_m[0] - self._rest.position_m
-        self._rest.approach(move.waypoints_m[0], self._limits.guarded_speed_m_per_s)
+        self._rest.approach(move.waypoints_m[0], self._slow_m_per_s)
         if size(ahead_m) > ARRIVED_M:
             move.heading = ahead_m / size(ahead_m)
             return

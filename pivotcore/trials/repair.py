@@ -8,6 +8,7 @@ from mcap import records
 from mcap.exceptions import EndOfFile, McapError
 from mcap.stream_reader import StreamReader
 from mcap.writer import MCAP0_MAGIC, Writer
+from zstandard import ZstdError
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.stored import replacing
@@ -34,7 +35,7 @@ def repair_recording(path: Path) -> int | None:
 def _copy(reader: StreamReader, writer: Writer) -> int:
     writer.start(library="pivotlab")
     schemas, channels, count = {0: 0}, {}, 0
-    with suppress(EndOfFile, struct.error):
+    with suppress(EndOfFile, struct.error, ZstdError):  # a power cut can leave a tail of zeros
         for record in reader.records:
             match record:
                 case records.Schema() if record.id not in schemas:

@@ -80,5 +80,6 @@ def run_trial(
             **summarise([outcome]),
         }
         log.add_result(summary, f"Stopped: {stop.words}" if stop else f"Ended: {outcome.cause or 'clean success'}")
+    summary["is_recorded"] = not log.has_failed
     trace.commands.estimates = {name: np.nan_to_num(values) for name, values in trace.commands.estimates.items()}
     return summary, to_episode(task, config.controller, trace)

@@ -64,6 +64,7 @@ class TrialLog:
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
         self._on_failure, self._writer = on_failure, Writer(self._file)
+        self.has_failed = False
         self._channels: dict[str, int] = {}
         self._last: Percept | None = None
         self._epoch_s = time.time() - time.monotonic()
@@ -103,6 +104,7 @@ class TrialLog:
                     job()
                     self._writer.flush()
         except Exception:
+            self.has_failed = True
             self._on_failure()
             logger.exception("The recording could not be written")
 

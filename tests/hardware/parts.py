@@ -1,5 +1,6 @@
 """What the tests of cells share: patient limits, a plain arm behind the emulator, and its log of commands."""
 
+import itertools
 import threading
 import time
 from dataclasses import dataclass
@@ -41,12 +42,14 @@ class PointArm:
 
     def __init__(self):
         self.target_m, self.shift_m, self.force_n = np.array([0.0, 0.3, 0.25]), np.zeros(3), np.zeros(3)
+        self._noise_n = itertools.cycle(np.linspace(0, 0.01, 101))
 
     def aim(self, target_m):
         self.target_m = target_m
 
     def state(self):
-        return RobotState(self.target_m + self.shift_m, LEANING, self.target_m, self.force_n, time.monotonic())
+        force_n = self.force_n + next(self._noise_n)
+        return RobotState(self.target_m + self.shift_m, LEANING, self.target_m, force_n, time.monotonic())
 
 
 class Emulated:

@@ -100,6 +100,43 @@ def test_a_lost_operator_stops_it_within_a_second_and_late_renewals_do_not_help(
     assert bench.tip_m[2] - start_m[2] == pytest.approx(0.8 * 0.05, abs=0.001)
 
 
+@pytest.mark.parametrize(
+    ("cause", "limit_s"),
+    [
+        (Cause.ROBOT_SILENT, 0.2),
+        (Cause.FORCE_FROZEN, 0.2),
+        (Cause.CAMERA_FROZEN, 0.5),
+        (Cause.MASK_LOST, 1),
+        (Cause.ACTION_LATE, 0.3),
+    ],
+)
+def test_each_watchdog_keeps_its_documented_time(cause, limit_s):
+    bench = Bench().armed()
+    guard, began_s, old = bench.guard, bench.now_s, bench._state()
+    guard.follow(np.zeros(2), True)
+    while bench.cause is None and bench.now_s < 5:
+        bench.now_s += PERIOD_S
+        guard.renew_lease(bench.now_s)
+        if cause != Cause.CAMERA_FROZEN:
+            guard.note_frame(bench.now_s, cause != Cause.MASK_LOST)
+        guard.sense({Cause.ROBOT_SILENT: None, Cause.FORCE_FROZEN: old}.get(cause, bench._state()), bench.now_s)
+        if cause != Cause.ACTION_LATE:
+            guard.follow(np.zeros(2), True)
+    assert (bench.cause, bench.now_s - began_s) == (cause, pytest.approx(limit_s, abs=2 * PERIOD_S))
+
+
+def test_a_stiff_arm_is_not_zeroed_under_load_and_moves_more_slowly():
+    bench = Bench("admittance")
+    bench.force_n = 12 * UP
+    bench.run(0.2)
+    with pytest.raises(InputError, match="Free the finger"):
+        bench.guard.zero_force()
+    bench.force_n = np.zeros(3)
+    bench.run(0.2)
+    bench.armed().guard.move([bench.tip_m + UP])
+    assert np.diff(bench.run(2)[:, 2]).max() / PERIOD_S == pytest.approx(5 / 300, rel=0.02)
+
+
 def test_a_jog_ends_by_itself_and_at_the_edge_of_the_workspace():
     bench = Bench().armed()
     bench.guard.move([bench.tip_m + UP], until_s=bench.now_s + 0.2)

@@ -170,6 +170,18 @@ def test_an_arm_that_leaves_its_target_is_stopped(emulated, cause, overrides, sh
     assert_braked(emulated.log, 0, cell.limits)
 
 
+def test_a_driver_that_reports_nan_counts_as_silent(emulated):
+    with servo_of(emulated.cell({"robot.stiffness_by": "admittance", "limits.robot_silence_s": 1.0})) as servo:
+        start_moving(servo, [0, 0.1, 0])
+        exchange = servo._robot.exchange
+        servo._robot.exchange = lambda target_m: (
+            (own := exchange(target_m)) and replace(own, force_n=own.force_n * np.nan)
+        )
+        tick_until(servo, lambda: not servo.is_commanding)
+        assert servo.status().stop.cause == Cause.ROBOT_SILENT
+    assert_braked(emulated.log, 0)
+
+
 def test_one_robot_has_one_user(emulated):
     with servo_of(emulated.cell()), pytest.raises(DeviceError, match="in use"):
         servo_of(emulated.cell({"name": "another-name"}))

@@ -76,7 +76,7 @@ def rig(open_rig):
     open_rig.attended = True
     open_rig.servo.call("disarm")
     open_rig.scene.call("push", (0, 0, 0))
-    for fault in ("silent", "monitor_silent", "camera_frozen", "hides_box"):
+    for fault in ("silent", "monitor_silent", "sensor_stuck", "camera_frozen", "hides_box"):
         open_rig.scene.call("stage", fault, False)
     for _ in range(4):
         wait_for(lambda: open_rig.eye.wait(1))
@@ -124,6 +124,12 @@ def test_a_fault_brakes_the_robot_and_is_recorded(rig, log, tmp_path, cause):
     assert json.loads(metadata["result"]["summary"])["stop"] == cause
 
 
+def test_a_stuck_force_sensor_brakes_the_robot_though_its_packets_go_on(rig, log, tmp_path):
+    rig.controller = Wander(lambda command, is_first: is_first and rig.scene.call("stage", "sensor_stuck", True))
+    assert run_trial(rig, tmp_path / "trial.mcap", "bo")[0]["stop"] == Cause.FORCE_FROZEN
+    assert_braked(log, rig.armed_s)
+
+
 def test_a_controller_that_crashes_brakes_the_robot(rig, log, tmp_path):
     rig.controller = Wander(lambda command, is_first: 1 / 0)
     with pytest.raises(ZeroDivisionError):
@@ -139,7 +145,8 @@ def test_a_full_disk_brakes_the_robot(rig, log, tmp_path, monkeypatch):
     monkeypatch.setattr(TrialLog, "add_line", lambda self, text: logs.append(self) or add_line(self, text))
     with open("/dev/full", "wb") as full:  # noqa: PTH123
         rig.controller = Wander(lambda command, is_first: is_first and os.dup2(full.fileno(), logs[0]._file.fileno()))
-        assert run_trial(rig, tmp_path / "trial.mcap", "bo")[0]["stop"] == Cause.RECORDING
+        summary, _ = run_trial(rig, tmp_path / "trial.mcap", "bo")
+    assert (summary["stop"], summary["is_recorded"]) == (Cause.RECORDING, False)
     assert_braked(log, rig.armed_s)
 
 
@@ -167,6 +174,8 @@ def test_the_recording_holds_what_the_controller_saw_and_survives_being_cut_off(
 
     assert repair_recording(path) is None
     os.truncate(path, path.stat().st_size * 2 // 3)
+    (zeroed := tmp_path / "zeroed.mcap").write_bytes(path.read_bytes() + bytes(500_000))
+    assert repair_recording(zeroed) > 0
     assert repair_recording(path) > 0
     kept = [message.data for _, message in read_recording(path)[0]["/step"]]
     assert kept
