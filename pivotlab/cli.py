@@ -13,6 +13,7 @@ from pivotlab.commands.run import run
 from pivotlab.commands.runs import runs
 from pivotlab.commands.study import study
 from pivotlab.commands.token import token
+from pivotlab.commands.tools import envelope, fit, gap
 from pivotlab.commands.trial import calibrate, conform, repair, tags, trial
 from pivotlab.commands.up import up
 
@@ -23,7 +24,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (up, token, check, run, evaluate, study, trial, calibrate, conform, tags, repair, backup, restore):
+for command in (
+    *(up, token, check, run, evaluate, study),
+    *(trial, calibrate, conform, tags, repair),
+    *(envelope, gap, fit, backup, restore),
+):
     app.command()(command)
 app.add_typer(objects, name="objects")
 app.add_typer(runs, name="runs")

@@ -65,7 +65,8 @@ def _check_start(operating: Operating) -> None:
 
 def _show_checks(operating: Operating) -> None:
     for check in operating.checks():
-        print(f"  {'ok ' if check.passed else 'NO '} {check.label}: {check.detail}", file=sys.stderr)
+        mark = "ok" if check.passed else "!!" if check.needed_to == "nothing" else "NO"
+        print(f"  {mark}  {check.label}: {check.detail}", file=sys.stderr)
 
 
 def ask(question: str, expected: str = "") -> None:

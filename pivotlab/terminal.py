@@ -1,11 +1,13 @@
 """Progress bars and results in the terminal. Progress goes to standard error, so that output can be piped."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
+from rich.table import Table
 
 
 class Bar:
@@ -39,3 +41,33 @@ def describe_evaluation(summary: Mapping[str, Any]) -> str:
         *(f"  not clean      {count}: {cause}" for cause, count in summary["causes"].items()),
     ]
     return "\n".join(lines + ([describe_evaluation(summary["teacher"])] if "teacher" in summary else []))
+
+
+def print_envelope(summary: Mapping[str, Any]) -> None:
+    title = f"Clean episodes of the {summary['controller']}, simulated on the {summary['plant']} plant"
+    table = Table(summary["y"], *(f"{x:g}" for x in summary["x_values"]), title=title, caption=summary["x"])
+    for y in reversed(summary["y_values"]):
+        table.add_row(f"{y:g}", *("{clean_count}/{episodes}".format(**c) for c in summary["cells"] if c["y"] == y))
+    Console().print(table)
+
+
+def describe_gap(result: Mapping[str, Any]) -> str:
+    sizes = result["differences"]
+    return (
+        f"{result['gap']:.1%} ({math.degrees(sizes['angle_rad']):.1f}°, {sizes['force_n']:.2f} N and "
+        f"{sizes['fingertip_m'] * 1000:.1f} mm), where chance alone gives {result['chance']:.1%}"
+    )
+
+
+def describe_fit(summary: Mapping[str, Any]) -> str:
+    lines = [
+        f"From {len(summary['fitted_trials'])} {summary['nature']} trials:",
+        *(
+            f"  {own['key']:<26}{own['value']:<8g}{'' if own['pinned'] else 'not pinned down'}".rstrip()
+            for own in summary["estimates"]
+        ),
+        f"Gap on the other {len(summary['compared_trials'])}:",
+        *(f"  {when:<8}{describe_gap(summary[when])}" for when in ("before", "after")),
+        f"To train on the fit: {summary['task_file']}",
+    ]
+    return "\n".join(lines)

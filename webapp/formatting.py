@@ -79,6 +79,11 @@ def unit(key: str) -> str:
 
 
 @register.filter
+def key_and_unit(key: str) -> str:
+    return f"{key} ({unit(key)})".removesuffix(" ()")
+
+
+@register.filter
 def largest_first(counts: dict[str, int]) -> list[tuple[str, int]]:
     return sorted(counts.items(), key=lambda item: -item[1])
 

@@ -86,7 +86,7 @@ class _Host:
         if not sessions.beat(self._session):
             self._close("", Cause.LEASE_LOST)
         if time.monotonic() - self._relay.held_s > ABANDONED_S:
-            self._close(f"Its operator's page was gone for {ABANDONED_S // 60} minutes.", Cause.LEASE_LOST)
+            self._close(f"Its operator's page was closed or hidden for {ABANDONED_S // 60} minutes.", Cause.LEASE_LOST)
         if self._run and not lifecycle.beat(self._run, 0, 0):
             self._relay.order(Order(action="stop", by="cancelling its run"))
 

@@ -17,7 +17,7 @@ from typing import TextIO
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import ALL_KINDS
 from pivotcore.specs.task import Task
 from pivotcore.stages.execute import execute
 from workers.messages import Event, Failure, Metrics, Order, Progress
@@ -65,7 +65,7 @@ def main() -> int:
     reporter = PipeReporter(os.fdopen(int(sys.argv[1]), "w", buffering=1, encoding="utf-8"))
     logger.info("Starting %s as process %d", order.kind, os.getpid())
     try:
-        config = KINDS[order.kind].config.parse(order.config)
+        config = ALL_KINDS[order.kind].config.parse(order.config)
         summary = execute(order.kind, Job(Task.parse(order.task), config, order.inputs, order.folder, reporter))
     except InputError as error:
         logger.error("%s", error)

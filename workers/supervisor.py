@@ -14,6 +14,8 @@ from contextlib import contextmanager, suppress
 from django.db import DatabaseError, connection
 
 from pivotcore.specs.base import InputError
+from pivotcore.specs.configs.transfer import TRIAL_INPUT
+from pivotcore.specs.configs.trial import RECORDING_FILE
 from pivotcore.specs.stored import RunRecord
 from webapp.runs import curves, lifecycle, storage
 from webapp.runs.models import Run, Status
@@ -98,7 +100,12 @@ def _watch(run: Run, recorder: Recorder, stopping: threading.Event) -> tuple[Sta
 @contextmanager
 def _process_of(run: Run, recorder: Recorder) -> Iterator[subprocess.Popen[bytes]]:
     """Start the run in a process group of its own. On leaving, the group is gone and its events have been read."""
-    inputs = {source.kind: source.folder for source in run.inputs.all()}
+    inputs = dict(
+        (f"{TRIAL_INPUT}{source.pk}", source.folder / RECORDING_FILE)
+        if source.is_trial
+        else (source.kind, source.folder)
+        for source in run.inputs.all()
+    )
     order = Order(kind=run.kind, task=run.task_values, config=run.config, inputs=inputs, folder=run.folder)
     read_fd, write_fd = os.pipe()
     with os.fdopen(read_fd, "rb") as events:

@@ -50,7 +50,7 @@ class Check(BaseModel):
     label: str
     passed: bool
     detail: str
-    needed_to: Literal["arm", "start"] = "start"
+    needed_to: Literal["arm", "start", "nothing"] = "start"  # one that is needed for nothing only warns
 
 
 class Live(BaseModel):

@@ -13,6 +13,8 @@ from pivotcore.specs.stored import Versioned
 Planar = tuple[float, float]  # y, z
 Pose = tuple[float, float, float]  # y and z of the box's centre in metres, angle in radians
 
+OVER_FORCE = "over the force limit"  # a cause
+
 
 class Outcome(BaseModel):
     success: bool
@@ -43,6 +45,11 @@ class Episode(Versioned):
     surface_forces: list[list[tuple[float, float, float, float]]] | None = None  # plans: y, z in m, then fy, fz in N
     estimates: dict[str, list[float]] | None = None  # students: y_m, z_m, angle_rad and the keys of header.world
     masks_png: list[str] | None = None  # students: what the estimator saw, in base64
+
+    @property
+    def outcome(self) -> Outcome:
+        assert self.header.outcome is not None, "a plan has none"
+        return self.header.outcome
 
 
 _INDEX = TypeAdapter(list[EpisodeHeader])

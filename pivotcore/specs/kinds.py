@@ -7,9 +7,11 @@ from typing import Any
 
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.demos import DemosConfig
+from pivotcore.specs.configs.envelope import EnvelopeConfig
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.configs.teacher import TeacherConfig
+from pivotcore.specs.configs.transfer import TransferConfig
 from pivotcore.specs.configs.trial import TrialConfig
 
 
@@ -101,7 +103,16 @@ KINDS = {
 }
 # A trial is a run too, but only an operator starts one: it belongs to no pipeline, and cannot be launched or resumed.
 TRIAL = Kind("trial", "One real-time attempt on a cell", TrialConfig)
-ALL_KINDS = ChainMap({TRIAL.name: TRIAL}, KINDS)
+# These are started from a finished policy or a series of trials, outside any pipeline.
+TOOLS = {
+    kind.name: kind
+    for kind in (
+        Kind("envelope", "A map of clean success over two parameters", EnvelopeConfig, step_label="cells"),
+        Kind("gap", "Trials beside simulated episodes of the same controller and object", TransferConfig, pace_s=15),
+        Kind("fit", "Friction, mass, stiffness and delay, estimated from trials", TransferConfig, pace_s=90),
+    )
+}
+ALL_KINDS = ChainMap(TOOLS, {TRIAL.name: TRIAL}, KINDS)
 
 
 def trained_kind(kinds: Collection[str]) -> str:

@@ -1,10 +1,12 @@
 """One draw from a task's ranges: everything that differs between two episodes."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from pivotcore.specs.base import InputError, Span, ends, middle
+from pivotcore.specs.pipeline import with_overrides
 from pivotcore.specs.task import TIP_RADIUS_M, Task
 
 START_CLEARANCE_M = 0.035
@@ -40,6 +42,11 @@ class World:
     apparent_masses_kg: tuple[float, float]  # along two perpendicular axes ...
     mass_axes_rad: float  # ... turned by this angle, which couples y and z as an arm does
     delay_s: float
+
+
+def changed(task: Task, values: Mapping[str, Any]) -> Task:
+    """With other values at these dotted keys."""
+    return Task.parse(with_overrides(task.model_dump(mode="json"), values))
 
 
 def widened(task: Task) -> Task:

@@ -46,7 +46,7 @@ def live_checks(rig: Rig, status: Status, percept: Percept) -> list[Check]:
 
 
 def require(checks: Sequence[Check], action: str) -> None:
-    failed = [check for check in checks if not check.passed and action in ("start", check.needed_to)]
+    failed = [check for check in checks if not check.passed and check.needed_to in ("arm", action)]
     if failed:
         raise InputError(f"Cannot {action}. " + " ".join(f"{check.label}: {check.detail}." for check in failed))
 

@@ -3,9 +3,10 @@
 from pivotcore.specs.base import InputError, Span, ends
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.console import Check, Setup
+from pivotcore.specs.envelope import why_outside
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.task import Point
-from pivotcore.specs.world import check_fits, widened
+from pivotcore.specs.world import changed, check_fits, widened
 
 ROUNDING = 1e-6
 
@@ -21,7 +22,18 @@ def fitness_checks(setup: Setup, camera_m: Point | None) -> list[Check]:
         is_grippy = cell.surface.grippy or cell.robot.is_simulated
         detail = "The box will not slide" if is_grippy else "pivot-free needs a mat or a lip; then set surface.grippy"
         checks.append(Check(label="Grippy surface", passed=is_grippy, detail=detail))
+    if "envelope" in setup.inputs:
+        checks.append(_envelope_check(setup))
     return checks
+
+
+def _envelope_check(setup: Setup) -> Check:
+    summary = RunRecord.read(setup.inputs["envelope"] / "run.json").summary
+    assert summary is not None
+    on_cell = changed(setup.task, {"robot.stiffness_n_per_m": setup.config.cell.robot.stiffness_n_per_m})
+    why = why_outside(summary, on_cell)
+    detail = why or f"By {summary['x']} and {summary['y']}"
+    return Check(label="Inside its envelope", passed=not why, detail=detail, needed_to="nothing")
 
 
 def _misfit(setup: Setup) -> str | None:
@@ -61,11 +73,11 @@ def _camera_misfit(setup: Setup, camera_m: Point | None) -> str | None:
 def _force_check(setup: Setup) -> Check:
     cell, controller, label = setup.config.cell, setup.config.controller, "Force within the cell's limit"
     summary = RunRecord.read(setup.inputs["evaluation"] / "run.json").summary if "evaluation" in setup.inputs else None
-    results = (summary, summary.get("teacher")) if summary else ()
+    results = (summary, summary.get("teacher")) if summary and summary["plant"] == "arm" else ()
     if result := next((result for result in results if result and result["controller"] == controller), None):
         force_n, source = result["peak_force_p95_n"], "in evaluation (95th percentile)"
     elif controller != "mpc" and not cell.robot.is_simulated:
-        return Check(label=label, passed=False, detail=f"Evaluate the {controller} before it drives a real robot")
+        return Check(label=label, passed=False, detail=f"Evaluate the {controller} on the arm before a real trial")
     else:
         force_n, source = setup.trained_on.max_offset_m * cell.robot.stiffness_n_per_m, "at its longest command"
     detail = f"{force_n:.1f} N {source}; the limit is {cell.limits.force_n:g} N"

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pivotcore.specs.episode import Outcome
+from pivotcore.specs.episode import OVER_FORCE, Outcome
 from pivotcore.specs.task import CONTROL_PERIOD_S, GOAL_ANGLE_RAD, GOAL_TOLERANCE_RAD, Task
 from pivotcore.trials.interfaces import Flags, PlantState
 
 PEAK_LIMIT_FACTOR = 3  # over 10 ms, the force may reach this many times the task's limit
 LEFT_PLANE_M = 0.05
+SLIPPED_RAD = math.radians(5)  # lost on the way up
 
 
 def at_goal(state: PlantState) -> Flags:
@@ -31,12 +32,14 @@ def judge(task: Task, states: PlantState, control_steps: int, stopped: bool) -> 
     """Judge one episode. `states` has a row per step; rows past `control_steps` are the back-off and the wait."""
     reached = at_goal(states)
     final_angle_rad = states.pose[-1, 2]
+    fall_rad = (np.maximum.accumulate(states.pose[:, 2]) - states.pose[:, 2]).max()
     faults: Sequence[tuple[object, str]] = (
-        (over_force_limit(task, states).any(), "over the force limit"),
+        (over_force_limit(task, states).any(), OVER_FORCE),
         (states.stray_contact.any(), "another part of the robot touched something"),
         (left_plane(states).any(), "the box left the plane of motion"),
         (not states.tip_touching.any(), "never touched the box"),
         (final_angle_rad > GOAL_ANGLE_RAD + GOAL_TOLERANCE_RAD, "overshot"),
+        (not reached.any() and fall_rad > SLIPPED_RAD, "slipped"),
         (stopped and not reached[-1], "fell back" if reached.any() else "stopped too early"),
         (not stopped, "stood the box up but never stopped" if reached[-1] else "ran out of time"),
         (states.tip_touching[-1], "the finger still touched the box"),

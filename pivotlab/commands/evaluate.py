@@ -3,16 +3,22 @@
 import json
 import tempfile
 import time
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from pivotcore.specs.base import InputError
+from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.task import Task
+
+ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object")]
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")],
+    folder: ResultFolder,
     controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
     plant: Annotated[str, typer.Option(metavar="arm|fast")] = "arm",
     episodes: Annotated[int, typer.Option(metavar="N")] = 50,
@@ -21,17 +27,14 @@ def evaluate(
     assumptions: Annotated[
         list[str] | None, typer.Option("--assume", metavar="KEY=VALUE", help="Change what a teacher or MPC is told")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Run simulated episodes of a trained controller. Their replays go to DIR/evaluations."""
     from pivotcore.specs.configs.evaluation import EvaluationConfig
-    from pivotcore.specs.job import Job
     from pivotcore.specs.pipeline import parse_assignments, with_overrides
-    from pivotcore.specs.task import Task
     from pivotcore.specs.world import check_fits
-    from pivotcore.stages.execute import execute
     from pivotcore.stages.folder import read_result
-    from pivotlab.terminal import Bar, describe_evaluation, progress_bars
+    from pivotlab.terminal import describe_evaluation
 
     overrides = parse_assignments(changes or [])
     options = {"controller": controller, "plant": plant, "episodes": episodes, "seed": seed, "teacher_episodes": 0}
@@ -43,11 +46,22 @@ def evaluate(
     if config.controller != "mpc" and config.controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {config.controller}")
 
+    summary, _ = run_beside(folder, "evaluation", task, config, inputs)
+    print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))
+
+
+def run_beside(
+    folder: Path, kind: str, task: Task, config: RunConfig, inputs: Mapping[str, Path]
+) -> tuple[dict[str, Any], Path]:
+    """Do a run in a new folder among the others of its kind, and return its summary and that folder."""
+    from pivotcore.specs.job import Job
+    from pivotcore.stages.execute import execute
+    from pivotlab.terminal import Bar, progress_bars
+
     try:
-        (folder / "evaluations").mkdir(exist_ok=True)
-        own_folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder / "evaluations"))
+        (parent := folder / f"{kind}s").mkdir(exist_ok=True)
+        own_folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=parent))
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}") from None
     with progress_bars() as bars:
-        summary = execute("evaluation", Job(task, config, inputs, own_folder, Bar(bars, "evaluation")))
-    print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))
+        return execute(kind, Job(task, config, inputs, own_folder, Bar(bars, kind))), own_folder

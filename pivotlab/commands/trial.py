@@ -35,6 +35,7 @@ def trial(
 
     trained_on, inputs = read_result(folder)
     task = Task.parse(with_overrides(trained_on.model_dump(mode="json"), parse_assignments(changes or [])))
+    inputs |= _newest_envelope(folder, controller)
     setup = _setup(cell, {"controller": controller, "seed": seed}, task=task, trained_on=trained_on, inputs=inputs)
     if controller != "mpc" and controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {controller}")
@@ -50,7 +51,8 @@ def trial(
         summary = attend_trial(rig, record)
     words = (
         f"{summary['outcome']}: {summary['cause'] or 'clean'}. Peak force {summary['peak_force_n']:.1f} N, on the "
-        f"{summary['nature']} cell {summary['cell']}. Recorded in {record}"
+        f"{summary['nature']} cell {summary['cell']}. "
+        + (f"Recorded in {record}" if summary["is_recorded"] else f"{record} could not be written whole")
     )
     print(json.dumps(summary, indent=2) if as_json else words)
 
@@ -108,6 +110,15 @@ def repair(recording: Annotated[Path, typer.Argument(metavar="FILE.mcap")]) -> N
 
     count = repair_recording(recording)
     print("It is whole already." if count is None else f"Kept {count} messages.")
+
+
+def _newest_envelope(folder: Path, controller: str) -> dict[str, Path]:
+    from pivotcore.specs.stored import RunRecord
+
+    for path in sorted(folder.glob("envelopes/*/run.json"), reverse=True):
+        if (RunRecord.read(path).summary or {}).get("controller") == controller:
+            return {"envelope": path.parent}
+    return {}
 
 
 def _load_cell(name_or_path: str) -> Cell:

@@ -16,6 +16,7 @@ const presses = [...document.querySelectorAll("[data-order]")];
 const jogs = [...document.querySelectorAll("[data-jog]")];
 let jogging = null;
 let shownChecks = "";
+let stopWasLost = false;
 
 /** Only a change of text may touch a live region, or screen readers would repeat it. */
 function say(id, text) {
@@ -36,15 +37,19 @@ function drawChecks(state) {
   const checks = JSON.stringify([state.checks, state.calibrated]);
   if (checks === shownChecks || state.activity === "start") return; // a trial leaves its start, as it should
   shownChecks = checks;
-  const item = ({ label, passed, detail }) =>
-    html("li", { class: passed ? "passed" : "failed" }, html("span", { class: "unseen" }, passed ? "Passed: " : "Not passed: "), label, html("small", {}, detail));
+  const item = ({ label, passed, detail, needed_to }) => {
+    const [mark, words] = passed ? ["passed", "Passed: "] : needed_to === "nothing" ? ["warned", "Warning: "] : ["failed", "Not passed: "];
+    return html("li", { class: mark }, html("span", { class: "unseen" }, words), label, html("small", {}, detail));
+  };
   element("checks").replaceChildren(...state.checks.map(item));
   for (const step of document.querySelectorAll("[data-step]")) step.className = state.calibrated[step.dataset.step] ? "passed" : "failed";
   if (facts.is_mine && !state.checks.find((check) => check.label === "Calibration").passed) element("calibrating").open = true;
 }
 
 function modeOf(state, silentS) {
-  if (silentS > OFFLINE_S) return ["offline", "No connection. The cell stops the robot by itself."];
+  if (silentS > OFFLINE_S) return ["offline", `No connection. ${cell.holdsLease ? "The cell stops the robot by itself." : "The robot may be moving; use its hardware stop."}`];
+  stopWasLost &&= state.armed;
+  if (stopWasLost) return ["offline", "Stop did not arrive. Use the hardware stop."];
   if (state.armed && state.activity === "start") return ["moving", "Trial running"];
   if (state.armed) return state.is_moving ? ["moving", "Moving slowly"] : ["armed", "Armed"];
   if (state.stop) return ["stopped", `Stopped: ${state.stop}`];
@@ -62,12 +67,13 @@ function refresh() {
   const [mode, words] = modeOf(state, silentS);
   element("mode").dataset.mode = mode;
   say("mode", words);
+  element("checks").classList.toggle("outdated", mode === "offline" || state.activity === "start");
   say("answer", state.answer.words);
   element("answer").className = state.answer.is_refusal ? "error" : "muted";
   element("elsewhere").hidden = !facts.is_mine || !state.holder || cell.holdsLease;
 
   const isFree = cell.holdsLease && mode !== "offline" && ["idle", "jog"].includes(state.activity);
-  const passes = (action) => state.checks.every((check) => check.passed || (action === "arm" && check.needed_to !== "arm"));
+  const passes = (action) => state.checks.every((check) => check.passed || !["arm", action].includes(check.needed_to));
   const allowed = (action) => {
     if (MOVES.includes(action)) return state.armed;
     if (action === "start") return state.armed && !state.is_moving && passes(action);
@@ -87,7 +93,9 @@ function stop(event) {
   event.preventDefault();
   jogging = null;
   cell.send("stop");
-  postQuietly(element("stop-form")).catch(console.warn);
+  postQuietly(element("stop-form"))
+    .catch(() => null)
+    .then((response) => (stopWasLost = !response?.ok));
 }
 
 function letGo() {

@@ -103,8 +103,8 @@ export function drawFigures(state, agesS) {
 
 export function markStale(agesS, limitsS) {
   for (const panel of document.querySelectorAll("[data-source]")) {
-    const [ageS, limitS] = [agesS[panel.dataset.source], limitsS[panel.dataset.source]];
-    if (ageS > limitS) panel.dataset.stale = `Stale: ${fixed(ageS, 1)} s old`;
+    const late = panel.dataset.source.split(" ").find((source) => agesS[source] > limitsS[source]);
+    if (late) panel.dataset.stale = `Stale: ${fixed(agesS[late], 1)} s old`;
     else delete panel.dataset.stale;
   }
 }

@@ -19,9 +19,10 @@ function worldValue(key, value) {
 }
 
 /** Groups of options, failures first. Within each half, the order of the run: the headline controller leads. */
-export function episodeOptions(headers) {
+export function episodeOptions(headers, first = 0, last = Infinity) {
   const [failed, others] = [new Map(), new Map()];
   headers.forEach(({ controller, world, outcome }, number) => {
+    if (number < first || number > last) return;
     const hasFailed = outcome && !outcome.clean_success;
     const title = capitalised(outcome ? `${controller}, ${hasFailed ? "failed" : "clean"}` : `${controller}s`);
     const groups = hasFailed ? failed : others;

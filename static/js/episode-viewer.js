@@ -30,9 +30,10 @@ class EpisodeViewer extends HTMLElement {
     this.tabIndex = -1; // a click on the scene is enough for the keys to work
     colourScheme.addEventListener("change", () => this.#open(this.#step), { signal: this.#listeners.signal });
 
-    list.replaceChildren(...episodeOptions(await fetchJson(this.dataset.url)));
-    this.hidden = list.length === 0;
     const place = address();
+    const only = place.get("only")?.split("-").map(Number) ?? [];
+    list.replaceChildren(...episodeOptions(await fetchJson(this.dataset.url), ...only));
+    this.hidden = list.length === 0;
     list.value = place.get("episode");
     list.selectedIndex = Math.max(list.selectedIndex, 0);
     if (!this.hidden) await this.#open(Number.parseInt(place.get("step")) || 0);

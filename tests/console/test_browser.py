@@ -91,6 +91,12 @@ def test_a_series_of_trials(page, lab):
     expect(page.locator("episode-viewer .caption")).to_contain_text("clean success")
     expect(page.get_by_role("link", name="trial.mcap")).to_be_visible()
 
+    page.get_by_role("link", name="Sim beside real").click()
+    page.get_by_label("Episodes").fill("3")
+    press("Start")
+    expect(page.get_by_text("Simulation beside 2 emulated trials of the mpc")).to_be_visible(timeout=PATIENCE_S * 1000)
+    expect(page.locator("trial-overlay .scatterlayer")).to_have_count(4)
+
 
 def test_the_printed_page_has_the_tags_at_their_size(page, lab):
     page.set_viewport_size({"width": 1100, "height": 1100})

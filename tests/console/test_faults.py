@@ -117,6 +117,12 @@ def test_training_yields_to_a_trial(lab, console):
     assert training > cell or cell == 19
 
 
+def test_a_cancelled_run(lab, console):
+    console.start_trial()
+    lab.api(f"runs/{lab.api('runs?kind=trial')[0]['id']}/cancel", {})
+    assert assert_stopped_by(Cause.STOP, lab, console)["summary"]["cause"] == "Stop was pressed by owner"
+
+
 def test_a_closed_tab(lab, console):
     console.start_trial()
     console.close()
@@ -142,6 +148,13 @@ def test_a_killed_service(lab, console, victim, cause):
         wait_until_gone(cell_processes)
         assert Received.read(lab.commands).command[-1] == wire.END
     assert lab.api(f"runs/{run['id']}/resume", {})["status"] == "finished"
+
+
+def test_disconnecting(lab, console, operator):
+    console.start_trial()
+    operator.post(f"/cells/{CELL}/disconnect")
+    assert_stopped_by(Cause.STOP, lab, console)
+    wait_for(lambda: "Connecting moves nothing" in operator.get(f"/cells/{CELL}"))
 
 
 def test_a_killed_trial_brakes_keeps_its_recording_and_is_never_retried(lab, console):

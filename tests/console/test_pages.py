@@ -94,12 +94,35 @@ def test_a_failed_trial_is_never_queued(session, signed_in):
     assert (run.status, run.reason, selectors.ready_runs().count()) == (Status.FAILED, "Gone", 0)
 
 
-def test_a_students_own_estimate_counts_only_once_the_operator_confirms_it(session, signed_in, as_role):
+def finished_trial(session, is_clean=True, **more):
     run = trials.begin(session, 0)
-    summary = {"outcome": "success", "judged_by": "estimate", "episodes": 1, "clean_count": 1, "clean_success": 1.0}
+    counts = {"episodes": 1, "clean_count": int(is_clean), "clean_success": float(is_clean), "success": float(is_clean)}
+    summary = {"outcome": "success" if is_clean else "failure", "judged_by": "tag", "steps": 50, **counts, **more}
     record = RunRecord(kind="trial", task=session.setup["task"], config={}, versions={}, summary=summary)
     record.write(run.folder / "run.json")
     trials.end(run, Status.FINISHED, "")
+    return run
+
+
+@pytest.mark.parametrize("measured", [{"stop": "force"}, {"cause": "over the force limit"}])
+def test_an_operator_cannot_overrule_a_stop_or_the_force_sensor(session, signed_in, measured):
+    run = finished_trial(session, False, **measured)
+    assert signed_in.post(f"/runs/{run.pk}/confirm", {"verdict": "success"}).status_code == 422
+    assert trials.series_of(session).clean_count == 0
+
+
+def test_each_trial_is_evidence_of_its_own(session, signed_in):
+    for name, clean_count in {"tea": 10, "rice": 2}.items():
+        session.setup["config"]["object"] = name
+        for number in range(10):
+            finished_trial(session, number < clean_count)
+    found = signed_in.get("/api/compare?kind=trial&group=trial.object").json()
+    assert [(group["seeds"], group["iqm"]) for group in found["groups"]] == [(10, 1), (10, 0.2)]
+    assert found["verdicts"][0]["better"] == "trial.object=tea"
+
+
+def test_a_students_own_estimate_counts_only_once_the_operator_confirms_it(session, signed_in, as_role):
+    run = finished_trial(session, judged_by="estimate")
     assert trials.series_of(session).count == 0
     assert as_role("researcher")[0].post(f"/runs/{run.pk}/confirm", {"verdict": "success"}).status_code == 403
     assert signed_in.post(f"/runs/{run.pk}/confirm", {"verdict": "maybe"}).status_code == 422
@@ -107,6 +130,7 @@ def test_a_students_own_estimate_counts_only_once_the_operator_confirms_it(sessi
         signed_in.post(f"/runs/{run.pk}/confirm", {"verdict": verdict, "note": verdict})
         series = trials.series_of(session)
         assert (series.clean_count, series.count) == counts
-        assert [fact.number for fact in run.facts.filter(key="result.clean_success")] == [counts[0]] * counts[1]
+        for key in ("result.clean_success", "result.success"):
+            assert [fact.number for fact in run.facts.filter(key=key)] == [counts[0]] * counts[1]
     run.refresh_from_db()
     assert (run.notes, run.summary["outcome"]) == ("success\nfailure\nvoid", "success")

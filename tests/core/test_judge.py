@@ -49,3 +49,10 @@ def test_each_fault_spoils_a_success(field, index, value, cause):
 
 def test_a_controller_that_never_stops_is_not_clean():
     assert judge(Task(name="Box"), clean_states(), 4, stopped=False).cause == "stood the box up but never stopped"
+
+
+@pytest.mark.parametrize(("last_deg", "cause"), [(0, "slipped"), (42, "ran out of time")])
+def test_a_box_that_is_lost_on_the_way_up_has_slipped(last_deg, cause):
+    states = clean_states()
+    states.pose[2:, 2] = math.radians(last_deg)
+    assert judge(Task(name="Box"), states, 4, stopped=False).cause == cause

@@ -1,6 +1,7 @@
 """A trained student on the `sim` cell, with masks from its depth images. benchmarks/console.py counts successes."""
 
 import json
+import shutil
 import subprocess
 
 import numpy as np
@@ -22,3 +23,9 @@ def test_a_student_lifts_the_box_and_knows_its_angle(trained, tmp_path):
     )
     assert angles_rad[:, 0].max() > 0.3
     assert np.abs(np.diff(angles_rad)).mean() < 0.1
+
+    folder = shutil.copytree(trained, tmp_path / "result")
+    gap = json.loads(subprocess.check_output([*PIVOTLAB, "gap", folder, tmp_path / "trial.mcap", "--json"]))
+    assert (gap["controller"], gap["angle_is_estimated"], gap["simulated_episodes"]) == ("student", False, 15)
+    (curve,) = json.loads(next(folder.glob("gaps/*/overlay.json")).read_text())["trials"].values()
+    assert np.allclose([row[0] for row in curve], [step["truth"]["angle_rad"] for step in steps], atol=1e-5)

@@ -24,6 +24,10 @@ REAL = {"driver": "melfa", "address": "127.0.0.1", "stiffness_by": "controller",
         ({"robot.force_axes": "x -x z"}, "each of x, y and z"),
         ({"tool.offset_m": [0, 0, 160]}, "millimetres"),
         ({"limits.speed_m_per_s": 250}, "limits.speed_m_per_s"),
+        ({"robot.force_axes": "y, -x, z"}, "with spaces between"),
+        ({"robot.driver": "melfa_emulator"}, "write it as melfa-emulator"),
+        ({"robot.wall_m": [620, 0, 40]}, "millimetres"),
+        ({"name": "Bench 1"}, "as in bench-1"),
         ({"limits.force_n": float("nan")}, "limits.force_n"),
         ({"limits.forse_n": 10}, "limits.forse_n: unknown key"),
         ({"limits.home_m": [0, 0, 1]}, "inside the workspace"),
@@ -48,7 +52,8 @@ def test_a_calibration_lapses_with_the_tool_but_not_with_the_limits():
 
 @pytest.fixture
 def inputs(tmp_path):
-    for kind, summary in {"student": {}, "evaluation": {"controller": "student", "peak_force_p95_n": 14.0}}.items():
+    judged = {"controller": "student", "plant": "arm", "peak_force_p95_n": 14.0}
+    for kind, summary in {"student": {}, "evaluation": judged}.items():
         (tmp_path / kind).mkdir()
         RunRecord(kind=kind, task=TASK, config={}, versions={}, summary=summary).write(tmp_path / kind / "run.json")
     return {kind: tmp_path / kind for kind in ("student", "evaluation")}

@@ -61,6 +61,22 @@ def test_from_a_box_to_a_replay(page, lab, pytestconfig, tmp_path):
     expect(viewer.locator(".modes span")).to_have_text(["Finger: sticking", "Table: sliding", "Wall or lip: sliding"])
 
     drive_the_downloaded_policy(page, lab, pytestconfig.rootpath, tmp_path)
+    map_the_envelope(page, lab)
+
+
+def map_the_envelope(page, lab):
+    page.goto(f"{lab.url}/runs/3")
+    page.get_by_role("link", name="Map its envelope").click()
+    page.get_by_label("X values").fill("[0.1, 9]")
+    page.get_by_label("Y values").fill("[1]")
+    page.get_by_label("Episodes").fill("2")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_role("alert")).to_contain_text("object.mass_kg: must lie between")
+    page.get_by_label("X values").fill("[0.1, 0.3]")
+    page.get_by_role("button", name="Start").click()
+    page.get_by_role("link", name=re.compile(r"\d of 2")).last.click(timeout=PATIENCE_S * 1000)
+    expect(page.locator("episode-viewer option")).to_have_count(2)
+    expect(page.locator("episode-viewer .world")).to_contain_text("300 g")
 
 
 def drive_the_downloaded_policy(page, lab, checkout, tmp_path):

@@ -3,9 +3,10 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from ninja import Field
@@ -45,7 +46,7 @@ class GroupFigures(BaseModel):
     runs: list[int]
     seeds: int  # with a value
     runs_without_value: int
-    iqm: float | None
+    iqm: float | None  # of trials, the mean
     interval: tuple[float, float] | None  # 95%, by bootstrap; none with too few seeds
     lowest: float | None
     highest: float | None
@@ -138,13 +139,18 @@ class Comparison:
         summary = run.summary or {}
         return 0 if tally and tally[2] in (summary.get("teacher", {}) if tally[1] else summary) else None
 
+    @cached_property
+    def unit(self) -> str:
+        return "trial" if self.runs and all(run.is_trial for run in self.runs) else "seed"
+
     def scores(self, group: Group) -> Scores:
-        """One per seed. Repeats of a seed, such as evaluations of one student, are no independent evidence."""
+        """One per seed or trial. Repeats of a seed, such as evaluations of one student, are no independent evidence."""
         by_seed = defaultdict(list)
         for run in group.runs:
             if (value := self.value(run)) is not None:
                 trained = "teacher" if self.text(run, "evaluation.controller") == "teacher" else "student"
-                by_seed[self.text(run, f"{trained}.seed") or self.text(run, "seed")].append(value)
+                seed = self.text(run, f"{trained}.seed") or self.text(run, "seed")
+                by_seed[run.pk if run.is_trial else seed].append(value)
         return np.array([np.mean(values) for values in by_seed.values()])
 
     @cached_property
@@ -163,14 +169,17 @@ class Comparison:
         counted = [run.summary for run in group.runs if run.summary and "clean_count" in run.summary]
         clean_count, episodes = (sum(summary[key] for summary in counted) for key in ("clean_count", "episodes"))
         is_enough = len(scores) >= FEWEST_SEEDS
+        # A trial scores 0 or 1, so trimming would drop exactly its rare failures.
+        centre: Callable[..., Any]
+        centre = partial(np.mean, axis=-1) if group.runs[0].is_trial else statistics.interquartile_mean
         return GroupFigures(
             name=group.name,
             colour=group.colour,
             runs=[run.pk for run in group.runs],
             seeds=len(scores),
             runs_without_value=sum(self.value(run) is None for run in group.runs),
-            iqm=float(statistics.interquartile_mean(scores)) if len(scores) else None,
-            interval=statistics.bootstrap_interval(statistics.interquartile_mean, scores) if is_enough else None,
+            iqm=float(centre(scores)) if len(scores) else None,
+            interval=statistics.bootstrap_interval(centre, scores) if is_enough else None,
             lowest=min(scores, default=None),
             highest=max(scores, default=None),
             clean_count=clean_count,
@@ -184,7 +193,7 @@ class Comparison:
         if all(map(len, scores)) and statistics.probability_of_improvement(*scores) < 0.5:  # the one ahead goes first
             first, second, scores = second, first, scores[::-1]
         seeds = len(scores[0]), len(scores[1])
-        verdict = Verdict(first=first.name, second=second.name, seeds=seeds, words="Too few seeds to tell")
+        verdict = Verdict(first=first.name, second=second.name, seeds=seeds, words=f"Too few {self.unit}s to tell")
         if min(seeds) >= FEWEST_SEEDS:
             verdict.probability_of_improvement = float(statistics.probability_of_improvement(*scores))
             verdict.interval = statistics.bootstrap_interval(statistics.probability_of_improvement, *scores)

@@ -49,6 +49,7 @@ def choose(cell: SavedCell, controller: str, object_id: str) -> Choice:
     else:
         run = get_object_or_404(Run, pk=number, kind__in=POLICY_KINDS, status=Status.FINISHED)
         task, name, inputs = run.task, run.kind, [run, *_evaluations_of(run)[-1:]]
+        inputs += filter(None, [run.dependents.filter(kind="envelope", summary__controller=name).last()])
         trained_on, on_table = Task.parse(run.task_values), _with_object(run.task_values, chosen)
     config = {"controller": name, "object": chosen.name if chosen else trained_on.name, "cell": cell.values}
     seeded = TrialConfig.parse(config | {"seed": secrets.randbelow(10**6)})

@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from pivotcore.specs.cell import Cell
+from pivotcore.specs.episode import OVER_FORCE
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.celery import SIMULATED_CELLS_QUEUE, cell_queue
@@ -81,6 +82,12 @@ class Trial(models.Model):
 
     def __str__(self) -> str:
         return str(self.run)
+
+    @property
+    def may_be_clean(self) -> bool:
+        """An operator can see how the box ended, but not what force it took."""
+        summary = self.run.summary or {}
+        return not summary.get("stop") and summary.get("cause") != OVER_FORCE
 
 
 class LogEntry(models.Model):

@@ -72,6 +72,12 @@ def stop(cell_id: int, user: User) -> bool:
     return wires.send(cell_id, wires.Envelope(user_id=user.pk, order=Order(action="stop", by=user.username)))
 
 
+def stop_if_trial(item: object, user: User) -> None:
+    """Cancelling its run stops a trial too, but later, and without saying who did."""
+    if isinstance(item, Run) and item.is_trial and item.is_active:
+        stop(item.trial.session.cell_id, user)
+
+
 def disconnect(cell: SavedCell, user: User) -> None:
     if (session := current(cell)) is None:
         return

@@ -18,7 +18,7 @@ from webapp.console.models import LogEntry, Session, Trial
 from webapp.runs import facts, hints, lifecycle, services, storage
 from webapp.runs.models import Run, Status
 
-COUNTS = ("episodes", "clean_success", "clean_count", "clean_success_interval")
+COUNTS = ("episodes", "success", "clean_success", "clean_count", "clean_success_interval")
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def begin(session: Session, seed: int) -> Run:
         created_by_id=session.operator_id,
         started_at=timezone.now(),
     )
-    services.add_run(run, session.inputs.exclude(kind="evaluation"))
+    services.add_run(run, session.inputs.exclude(kind__in=("evaluation", "envelope")))
     if run.folder.exists():
         raise InputError(f"{run.folder} holds a run of another database. Give each database its own data folder.")
     Trial.objects.create(run=run, session=session)
@@ -85,12 +85,14 @@ def end(run: Run, status: Status, reason: str) -> None:
 
 @transaction.atomic
 def confirm(trial: Trial, user: User, verdict: str, note: str) -> None:
-    """The operator's verdict is what counts. What the cell judged stays in the summary, as `outcome`."""
+    """The operator's verdict on the box is what counts. What the cell judged stays in the summary, as `outcome`."""
     run = trial.run
     if trial.session.operator_id != user.pk and not user.is_operator:
         raise PermissionDenied("Only its operator, or someone with the operator role, can confirm a trial.")
     if verdict not in Trial.Verdict.values or run.summary is None:
         raise InputError(f"verdict: a finished trial takes one of {', '.join(Trial.Verdict.values)}")
+    if verdict == Trial.Verdict.SUCCESS and not trial.may_be_clean:
+        raise InputError("verdict: a trial that was stopped, or passed the task's force limit, is no clean success")
     if note.strip():
         services.annotate(run, services.Annotation.parse({"notes": "\n".join(filter(None, (run.notes, note.strip())))}))
     is_clean = None if verdict == Trial.Verdict.VOID else verdict == Trial.Verdict.SUCCESS
@@ -114,6 +116,5 @@ def _counted(summary: dict[str, Any], is_clean: bool | None) -> dict[str, Any]:
     rest = {key: value for key, value in summary.items() if key not in COUNTS}
     if is_clean is None:
         return rest
-    return rest | dict(
-        zip(COUNTS, (1, float(is_clean), int(is_clean), list(wilson_interval(is_clean, 1))), strict=True)
-    )
+    counts = 1, float(is_clean), float(is_clean), int(is_clean), list(wilson_interval(is_clean, 1))
+    return rest | dict(zip(COUNTS, counts, strict=True))

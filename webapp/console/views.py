@@ -93,11 +93,8 @@ def disconnect(request: SignedInRequest, cell_id: int) -> HttpResponse:
 @any_role
 @require_POST
 def stop(request: SignedInRequest, cell_id: int) -> HttpResponse:
-    was_heard = sessions.stop(cell_id, request.user)
-    if "quietly" in request.GET:
-        return HttpResponse()
-    if was_heard:
-        return redirect("console", cell_id)
+    if sessions.stop(cell_id, request.user):
+        return HttpResponse() if "quietly" in request.GET else redirect("console", cell_id)
     message = "No worker heard this Stop. If a robot is moving, use its hardware emergency stop."
     return render(request, "refused.html", {"message": message}, status=503)
 

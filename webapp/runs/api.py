@@ -1,22 +1,24 @@
 import math
-from typing import IO, Annotated, Literal, cast
+from typing import IO, Annotated, Any, Literal, cast
 
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import File, Query, Router, Schema, Status, UploadedFile
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.base import InputError, Spec
 from pivotcore.specs.episode import Episode, EpisodeHeader, read_episode, read_episode_index
 from webapp.accounts.http import SignedInRequest
+from webapp.console import sessions
 from webapp.paging import Window
 from webapp.runs import fleet, importing, selectors, services, storage, views
 from webapp.runs.curves import CurveOut, read_curves
 from webapp.runs.models import Artifact, Pipeline, Run, Sweep
 from webapp.runs.schemas import PipelineOut, RunOut, SweepOut, pipeline_out, run_out, runs_out, sweep_out
 from webapp.runs.search import Found, RunQuery
+from webapp.tools import services as tools
 from webapp.transfers import attachment, file_download
 
 router = Router(tags=["runs"])
@@ -28,6 +30,10 @@ class FileOut(Schema):
     id: int
     name: str
     size_bytes: int
+
+
+class ToolIn(Spec):
+    config: dict[str, Any] = Field({}, description="Settings that differ from the defaults")
 
 
 class ProvenanceOut(BaseModel):
@@ -71,9 +77,10 @@ def delete_run(request: SignedInRequest, run_id: int, with_dependents: bool = Fa
 
 
 @router.post("/runs/{int:run_id}/cancel", response=RunOut)
-def cancel_run(request: HttpRequest, run_id: int) -> RunOut:
+def cancel_run(request: SignedInRequest, run_id: int) -> RunOut:
     """Also cancels the runs that need this one. A run that has already ended stays as it is."""
-    services.cancel(run := _run(run_id))
+    sessions.stop_if_trial(run := _run(run_id), request.user)
+    services.cancel(run)
     return run_out(run)
 
 
@@ -82,6 +89,12 @@ def resume_run(request: HttpRequest, run_id: int) -> RunOut:
     """Queues a failed or cancelled run again. It goes on from its checkpoint, if it has one."""
     services.resume(run := _run(run_id))
     return run_out(run)
+
+
+@router.post("/runs/{int:run_id}/tools/{kind}", response={201: RunOut})
+def start_tool(request: SignedInRequest, run_id: int, kind: str, body: ToolIn) -> Status[RunOut]:
+    """An `envelope` of this teacher or student, or a `gap` or `fit` on the series of this trial."""
+    return Status(201, run_out(tools.start_tool(_run(run_id), request.user, kind, body.config)))
 
 
 @router.get("/runs/{int:run_id}/curves", response=list[CurveOut], url_name="curves")

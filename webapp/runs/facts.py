@@ -53,6 +53,6 @@ def as_number(value: object) -> float | None:
 
 def _facts(run_id: int, values: Iterable[tuple[str, Any]]) -> Iterator[Fact]:
     for key, value in values:
-        if value is not None:
+        if value is not None and not (isinstance(value, list) and any(isinstance(row, dict) for row in value)):
             text = as_text(value)[:MOST_CHARACTERS]
             yield Fact(run_id=run_id, key=key[:MOST_CHARACTERS], number=as_number(value), text=text)

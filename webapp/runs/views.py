@@ -6,14 +6,16 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, TOOLS
 from pivotcore.specs.task import TIP_RADIUS_M
 from webapp.accounts.http import SignedInRequest
 from webapp.celery import TRAINING_QUEUE
+from webapp.console import sessions
 from webapp.paging import page_of
 from webapp.runs import fleet, importing, selectors, services, storage
 from webapp.runs.curves import curve_labels
 from webapp.runs.models import Pipeline, Run, Status, Sweep
+from webapp.tools.services import tools_for
 from webapp.transfers import uploaded
 
 
@@ -36,6 +38,8 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
             "Feeds": selectors.descendants(run),
         },
         "versions": selectors.package_versions(run),
+        "tools": tools_for(run),
+        "can_clone": run.kind in KINDS,
         "can_feed": not run.can_resume and any(run.kind in kind.inputs for kind in KINDS.values()),
     }
     return render(request, "runs/run.html", context | _report([run]))
@@ -67,8 +71,10 @@ def run_log(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 @require_POST
-def control(request: HttpRequest, model: type[Run | Pipeline | Sweep], item_id: int, action: str) -> HttpResponse:
+def control(request: SignedInRequest, model: type[Run | Pipeline | Sweep], item_id: int, action: str) -> HttpResponse:
     item = cast(Run | Pipeline | Sweep, get_object_or_404(model, pk=item_id))
+    if action == "cancel":
+        sessions.stop_if_trial(item, request.user)
     services.ACTIONS[action](item)
     return redirect(item)
 
@@ -118,7 +124,12 @@ def _report(runs: Sequence[Run]) -> dict[str, Any]:
         "with_policy": next(filter(storage.has_policy, finished), None),
         "cause_of_end": next((run for run in runs if run.reason), None),
         "judged": next((run for run in finished if "clean_success_interval" in (run.summary or {})), None),
-        "summaries": [(run, [f"runs/summaries/{run.kind}.html", "runs/summaries/any.html"]) for run in finished],
+        "figures": [(run, f"tools/{run.kind}.html") for run in finished if run.kind in TOOLS],
+        "summaries": [
+            (run, [f"runs/summaries/{run.kind}.html", "runs/summaries/any.html"])
+            for run in finished
+            if run.kind not in TOOLS
+        ],
         "tip_radius_m": TIP_RADIUS_M,
         "replayed": next((run for run in finished if (run.folder / "episodes").is_dir()), None),
         "logged": started[0] if started else None,
