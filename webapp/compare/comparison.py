@@ -3,10 +3,9 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from ninja import Field
@@ -169,9 +168,7 @@ class Comparison:
         counted = [run.summary for run in group.runs if run.summary and "clean_count" in run.summary]
         clean_count, episodes = (sum(summary[key] for summary in counted) for key in ("clean_count", "episodes"))
         is_enough = len(scores) >= FEWEST_SEEDS
-        # A trial scores 0 or 1, so trimming would drop exactly its rare failures.
-        centre: Callable[..., Any]
-        centre = partial(np.mean, axis=-1) if group.runs[0].is_trial else statistics.interquartile_mean
+        centre = _mean if group.runs[0].is_trial else statistics.interquartile_mean
         return GroupFigures(
             name=group.name,
             colour=group.colour,
@@ -202,6 +199,11 @@ class Comparison:
                 verdict.better = first.name
             verdict.words = f"{verdict.better} is better" if verdict.better else "No clear difference"
         return verdict
+
+
+def _mean(scores: Scores) -> Scores:
+    """A trial scores 0 or 1, so trimming would drop exactly the rare failures."""
+    return np.asarray(scores.mean(axis=-1))
 
 
 def table_rows(runs: Sequence[Run]) -> list[list[object]]:
