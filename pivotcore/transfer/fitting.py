@@ -120,7 +120,7 @@ class Fitting:
         )
         self._searches += 1
         self._progress(self._searches, STARTS + 2 * len(start))
-        return 2 * found.cost, start + found.x @ to_places
+        return 2 * float(found.cost), start + found.x @ to_places
 
     def _residuals(self, places: Floats) -> Floats:
         """Their squares are Cauchy's loss, so that a replay that has dropped the box does not drown the rest."""

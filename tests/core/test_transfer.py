@@ -16,10 +16,11 @@ from pivotcore.specs.job import Job
 from pivotcore.specs.task import Task
 from pivotcore.specs.transfer import fitted_task
 from pivotcore.specs.world import changed, draw_world
+from pivotcore.stages import fit
+from pivotcore.stages.execute import execute
 from pivotcore.transfer import fitting
 from pivotcore.transfer.gap import Simulation
 from pivotcore.transfer.recorded import Recorded, read_recorded, signals_of
-from pivotcore.transfer.replay import Replay
 
 from .conftest import PressAndLift, Silent
 
@@ -48,17 +49,20 @@ def recorded(controller, count):
     ]
 
 
-def test_a_fit_finds_what_acted_and_admits_what_did_not(monkeypatch):
-    monkeypatch.setattr(fitting, "FIRST_GUESSES", 32)
-    monkeypatch.setattr(fitting, "STARTS", 1)
+def test_a_fit_finds_what_acted_and_admits_what_did_not(trained, tmp_path, monkeypatch):
     wanted = {*TRUTH, "friction.finger", "robot.apparent_mass_kg"}
     parameters = {key: each for key, each in fitting.parameters_of(TASK).items() if key in wanted}
-    replay = Replay(TASK, recorded(PressAndLift(TRUE_TASK), 1))
-    estimates = fitting.Fitting(replay, parameters, Silent().progress).run(random_stream(0, "fit"))
+    trials = recorded(PressAndLift(TRUE_TASK), 1) + recorded(TeacherController(Policy.load(trained / "teacher")), 1)
+    monkeypatch.setattr(fitting, "FIRST_GUESSES", 32)
+    monkeypatch.setattr(fitting, "STARTS", 1)
+    monkeypatch.setattr(fit, "parameters_of", lambda task: parameters)
+    monkeypatch.setattr(fit, "read_trials", lambda *_: trials)
+    summary = execute("fit", Job(TASK, TransferConfig(), {"teacher": trained / "teacher"}, tmp_path, Silent()))
+    ranges = {estimate["key"]: estimate["range"] for estimate in summary["estimates"]}
     for key, value in TRUTH.items():
-        assert estimates[key].is_pinned
-        assert estimates[key].within[0] < value < estimates[key].within[1]
-    assert not estimates["friction.finger"].is_pinned  # the finger never slipped
+        assert ranges[key][0] < value < ranges[key][1]
+    assert ranges["friction.finger"] is None  # the finger never slipped
+    assert summary["after"]["gap"] < summary["before"]["gap"]
 
 
 def test_the_gap_is_small_only_for_the_right_world(trained, tmp_path):
