@@ -44,6 +44,8 @@ def attend_trial(rig: Rig, recording: Path) -> dict[str, Any]:
             _show_checks(operating)
             _check_start(operating)
             ask("Type start, to begin the trial:", "start")
+        else:
+            _show_checks(operating, only_warnings=True)
         with _stoppable(rig):
             _check_start(operating)
             return operating.trial(recording, getpass.getuser())[0]
@@ -63,10 +65,11 @@ def _check_start(operating: Operating) -> None:
     operating.check_start()
 
 
-def _show_checks(operating: Operating) -> None:
+def _show_checks(operating: Operating, only_warnings: bool = False) -> None:
     for check in operating.checks():
         mark = "ok" if check.passed else "!!" if check.needed_to == "nothing" else "NO"
-        print(f"  {mark}  {check.label}: {check.detail}", file=sys.stderr)
+        if mark == "!!" or not only_warnings:
+            print(f"  {mark}  {check.label}: {check.detail}", file=sys.stderr)
 
 
 def ask(question: str, expected: str = "") -> None:

@@ -25,6 +25,7 @@ def find_tags(colour: Any) -> dict[int, Floats]:
     """Corners by id, clockwise from the printed top left. An id that appears twice is left out."""
     parameters = cv2.aruco.DetectorParameters()
     parameters.cornerRefinementMethod = cv2.aruco.CORNER_REFINE_SUBPIX
+    parameters.adaptiveThreshWinSizeMin = parameters.adaptiveThreshWinSizeMax = 13  # one pass in place of three
     # A cell of the object's tag is under 4 px wide, and the defaults misread it at some places in the image.
     parameters.perspectiveRemovePixelPerCell, parameters.perspectiveRemoveIgnoredMarginPerCell = 8, 0.25
     parameters.minMarkerDistanceRate = 0.03  # or the outline of a narrow white margin displaces the tag inside it

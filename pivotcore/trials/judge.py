@@ -32,7 +32,8 @@ def judge(task: Task, states: PlantState, control_steps: int, stopped: bool) -> 
     """Judge one episode. `states` has a row per step; rows past `control_steps` are the back-off and the wait."""
     reached = at_goal(states)
     final_angle_rad = states.pose[-1, 2]
-    fall_rad = (np.maximum.accumulate(states.pose[:, 2]) - states.pose[:, 2]).max()
+    driven_rad = states.pose[: control_steps + 1, 2]
+    fall_rad = (np.maximum.accumulate(driven_rad) - driven_rad).max()
     faults: Sequence[tuple[object, str]] = (
         (over_force_limit(task, states).any(), OVER_FORCE),
         (states.stray_contact.any(), "another part of the robot touched something"),

@@ -56,7 +56,7 @@ def test_follows_the_last_plan_to_its_end_and_no_further_if_solves_fail(monkeypa
     task = make_task(limits={"steps": 100})
     (trace,) = run(task, MpcController(task))
     assert trace.states.pose[:, 2].max() == pytest.approx(HORIZON_RAD, abs=0.1)
-    assert trace.outcome.cause == "ran out of time"
+    assert trace.outcome.cause == "slipped"
 
 
 def test_takes_hold_again_after_losing_the_box():

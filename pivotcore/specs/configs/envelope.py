@@ -29,7 +29,9 @@ Values = Annotated[tuple[StrictFloat, ...], Field(max_length=12)]
 
 class EnvelopeConfig(RunConfig):
     x: Parameter = Field("object.mass_kg", description="The parameter across the map")
-    x_values: Values = Field((), description="In SI units. If empty, they span the training range and beyond")
+    x_values: Values = Field(
+        (), description="In SI units, as [0.1, 0.3]. If empty, they span the training range and beyond"
+    )
     y: Parameter = Field("friction.finger", description="The parameter up the map")
     y_values: Values = Field((), description="Likewise")
     controller: ControllerName = Field("student", description="Whose envelope it is")
