@@ -19,7 +19,7 @@ from webapp.runs import facts, selectors, services
 from webapp.runs.models import Pipeline, Run
 
 DUMP = "database.jsonl"
-MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs", "console")
+MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs", "console", "studies")
 DERIVED = ("runs.Fact", "runs.Worker")
 
 

@@ -71,7 +71,7 @@ KINDS = {
             ),
             common=("steps", "reward"),
             work=_teacher_work,
-            pace_s=0.0005,
+            pace_s=0.0004,
         ),
         Kind(
             "student",

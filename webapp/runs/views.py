@@ -55,7 +55,7 @@ def sweep_page(request: HttpRequest, sweep_id: int) -> HttpResponse:
         "statuses": [(status, statuses[status]) for status in Status.values if status in statuses],
         "runs_by_kind": [(kind, own) for kind in KINDS.values() if (own := [r for r in runs if r.kind == kind.name])],
     }
-    return render(request, "runs/sweep.html", context | _state(runs))
+    return render(request, "runs/sweep.html", context | state_of(runs))
 
 
 def queue_page(request: HttpRequest) -> HttpResponse:
@@ -103,7 +103,7 @@ def import_runs(request: SignedInRequest) -> HttpResponse:
     return redirect(importing.import_archive(cast(IO[bytes], uploaded(request)), request.user))
 
 
-def _state(runs: Sequence[Run]) -> dict[str, Any]:
+def state_of(runs: Sequence[Run]) -> dict[str, Any]:
     """Which buttons apply to these runs, and why any of them waits."""
     waits = any(run.status == Status.QUEUED for run in runs)
     return {
@@ -118,7 +118,7 @@ def _report(runs: Sequence[Run]) -> dict[str, Any]:
     """What `runs/report.html` shows of one run or of a pipeline's. The latest come first."""
     started = [run for run in reversed(runs) if run.started_at]
     finished = [run for run in started if run.status == Status.FINISHED]
-    return _state(runs) | {
+    return state_of(runs) | {
         "runs": runs,
         "charts": [(run, f"id={run.pk}", [run], curve_labels([run]) if run.attempt else {}) for run in reversed(runs)],
         "with_policy": next(filter(storage.has_policy, finished), None),

@@ -12,7 +12,7 @@ from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
 from webapp.paging import page_of
 from webapp.runs.models import Run, Status
-from webapp.runs.views import _state
+from webapp.runs.views import state_of
 from webapp.studies import documents, selectors, services
 from webapp.studies.models import StudySweep
 from webapp.transfers import attachment, csv_download
@@ -49,7 +49,7 @@ def study_page(request: HttpRequest, study_id: int) -> HttpResponse:
         "failed": [run for run in runs if run.status == Status.FAILED],
         **documents.report_context(selectors.report_of(sweep)),
     }
-    return render(request, "studies/study.html", context | _state(runs))
+    return render(request, "studies/study.html", context | state_of(runs))
 
 
 def export_report(request: HttpRequest, study_id: int) -> HttpResponse:
