@@ -187,4 +187,7 @@ def test_a_guarded_move_stops_at_the_table(rig, log):
     assert wait_for(lambda: rig.status().stop).cause == Cause.GUARD
     assert_braked(log, rig.armed_s)
     assert rig.status().tip_m[2] == pytest.approx(0.008, abs=0.001)
-    assert rig.status().mean_force_n < 13
+    # After the blow it settles near 12 N. A simulated arm that lags by its most, 0.1 s, adds 7.5 N.
+    for _ in range(10):
+        wait_for(lambda: rig.eye.wait(1))
+    assert rig.status().mean_force_n < TASK.limits.force_n
