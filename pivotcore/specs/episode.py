@@ -22,20 +22,30 @@ class Outcome(BaseModel):
     cause: str | None  # why it was not clean, in plain words
     peak_force_n: float  # the largest mean over one control step
     peak_10ms_force_n: float
-    final_angle_deg: float
+    final_angle_deg: float  # of a pivoted box; for `rearrange`, from the goal
+    final_distance_m: float | None = None  # `rearrange` only: from the goal
     seconds: float  # until the controller stopped or time ran out
 
 
 class EpisodeHeader(BaseModel):
     controller: str  # "plan", "student", "teacher" or "mpc"
     world: dict[str, float]  # length_m, height_m, width_m, mass_kg, table_friction, wall_friction, finger_friction
+    object: str | None = None  # `rearrange` only; its world has radius_m, restitution and other_face, and no box
     outcome: Outcome | None = None  # a plan has none
 
 
-class Episode(Versioned):
+class Recorded(Versioned):
+    header: EpisodeHeader
+
+    @property
+    def outcome(self) -> Outcome:
+        assert self.header.outcome is not None, "a plan has none"
+        return self.header.outcome
+
+
+class Episode(Recorded):
     """Each list has one entry per entry of `time_s`."""
 
-    header: EpisodeHeader
     barrier_height_m: float  # the wall or lip at y = 0; 0 if there is none
     force_limit_n: float
     time_s: list[float]
@@ -46,16 +56,11 @@ class Episode(Versioned):
     estimates: dict[str, list[float]] | None = None  # students: y_m, z_m, angle_rad and the keys of header.world
     masks_png: list[str] | None = None  # students: what the estimator saw, in base64
 
-    @property
-    def outcome(self) -> Outcome:
-        assert self.header.outcome is not None, "a plan has none"
-        return self.header.outcome
-
 
 _INDEX = TypeAdapter(list[EpisodeHeader])
 
 
-def write_episodes(run_folder: Path, episodes: Iterable[Episode]) -> None:
+def write_episodes(run_folder: Path, episodes: Iterable[Recorded]) -> None:
     folder = run_folder / "episodes"
     folder.mkdir(exist_ok=True)
     headers = []

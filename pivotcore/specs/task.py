@@ -19,6 +19,9 @@ WALL_HEIGHT_M = 0.15
 
 Coefficient = Annotated[Span, within(0.001, 3)]
 Point = tuple[StrictFloat, StrictFloat, StrictFloat]
+TaskName = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
+]
 
 
 class Box(Spec):
@@ -100,9 +103,7 @@ class Limits(Spec):
 
 
 class Task(Spec):
-    name: Annotated[
-        str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")
-    ]
+    name: TaskName
     skill: Literal["pivot-wall", "pivot-free"] = Field(
         "pivot-wall", description="Stand the box up against a wall, or without"
     )

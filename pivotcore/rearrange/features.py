@@ -1,0 +1,111 @@
+"""What a policy knows, in a level frame that points from the object to the fingertip. In that frame a push is the same
+from every side, so it is learned once."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pivotcore.rearrange.convex import OUTLINE_COUNT, clearances, outlines
+from pivotcore.rearrange.goals import Errand, errand_between, table_margin_m
+from pivotcore.rearrange.interfaces import Observation
+from pivotcore.rearrange.kinematics import Arm
+from pivotcore.rearrange.poses import about_z, sizes, transposed, turned
+from pivotcore.specs.rearrange import TABLE_CENTRE_M
+from pivotcore.trials.interfaces import Flags, Floats
+
+HAND_COUNT, ERRAND_COUNT = 18, 24
+EMBEDDING = slice(HAND_COUNT, HAND_COUNT + OUTLINE_COUNT + 10)  # the teacher's geometry and physics
+FEATURE_COUNT = EMBEDDING.stop + 14 + ERRAND_COUNT
+# A teacher stops once the object lies still within this share of the tolerances.
+AIM_SHARE, STILL_M_PER_S, STILL_RAD_PER_S = 0.8, 0.05, 0.5
+
+
+def frame_towards(centre_m: Floats, tip_m: Floats) -> Floats:
+    """The rotation that takes vectors of the base frame into the policy's."""
+    return about_z(-np.arctan2(tip_m[:, 1] - centre_m[:, 1], tip_m[:, 0] - centre_m[:, 0]))
+
+
+def hand_features(frame: Floats, centre_m: Floats, arm: Arm, joint_speeds_rad_per_s: Floats) -> Floats:
+    tip_m, hand = turned(frame, arm.tip_m - centre_m), frame @ arm.tool[:, :3, :3]
+    across_x, across_y = hand[:, 0, 1], hand[:, 1, 1]
+    return np.column_stack(
+        [
+            tip_m[:, [0, 2]] / 0.07,
+            np.tanh(arm.tip_m[:, 2] / 0.04),
+            centre_m[:, 2] / 0.03 - 1,
+            turned(frame, turned(arm.jacobian[:, :3], joint_speeds_rad_per_s)) / 0.15,
+            hand[:, :2, 2] * 4,
+            across_x**2 - across_y**2,  # the hand is the same after half a turn
+            2 * across_x * across_y,
+            frame[:, 0, :2],
+            turned(frame[:, :2, :2], TABLE_CENTRE_M - centre_m[:, :2]) / 0.12,
+            np.tanh(table_margin_m(centre_m) / 0.05),
+            (arm.tip_m[:, :2] - TABLE_CENTRE_M) / 0.3,
+        ]
+    )
+
+
+def outline_features(outline_m: Floats) -> Floats:
+    return np.column_stack([outline_m[:, :-2] / 0.025 - 1.5, np.abs(outline_m[:, -2:]) / 0.025 - 1.2])
+
+
+def errand_features(frame: Floats, errand: Errand) -> Floats:
+    translation_m, vector_rad = turned(frame, errand.translation_m), turned(frame, errand.rotation_vector_rad)
+    return np.column_stack(
+        [
+            translation_m / (0.12, 0.12, 0.02),
+            np.tanh(translation_m[:, :2] / 0.04),
+            np.tanh(errand.distance_m / 0.08),
+            (frame @ errand.rotation @ transposed(frame)).reshape(-1, 9),
+            vector_rad / 1.5,
+            np.tanh(vector_rad / 0.25),
+            errand.angle_rad / 1.5,
+            errand.tilt_rad / 1.5,
+            np.tanh(errand.tilt_rad / 0.3),
+        ]
+    )
+
+
+@dataclass
+class Insight:
+    """A teacher's view of the true state."""
+
+    features: Floats  # those of the errand come last
+    frame: Floats
+    errand: Errand
+    clearance_m: Floats  # of the fingertip from the object
+    is_still: Flags
+
+    @property
+    def is_finished(self) -> Flags:
+        return self.is_still & self.errand.is_done(AIM_SHARE)
+
+
+def insight_into(observation: Observation) -> Insight:
+    truth, arm = observation.truth, observation.arm
+    if truth is None:
+        raise ValueError("A teacher needs the true state")
+    bodies, centre_m, rotation = truth.bodies, truth.pose[:, :3, 3], truth.pose[:, :3, :3]
+    shapes, shape, radius_m = bodies.set, bodies.shape, bodies.radius_m[:, None]
+    frame, errand = frame_towards(centre_m, arm.tip_m), errand_between(truth.pose, bodies.goal, bodies.axis)
+    in_frame = frame @ rotation
+    nearest = clearances(shapes.solids, shape, turned(transposed(rotation), arm.tip_m - centre_m) / radius_m)
+    clearance_m = nearest[:, 3] * bodies.radius_m
+    features = np.column_stack(
+        [
+            hand_features(frame, centre_m, arm, observation.joint_speeds_rad_per_s),
+            outline_features(outlines(shapes.hulls[shape], shapes.hull_counts[shape], in_frame) * radius_m),
+            turned(in_frame, shapes.mass_centres[shape]) * radius_m / 0.015,
+            turned(in_frame, bodies.axis),
+            (bodies.physics - (0.3, 0.575, 0.925, 0.1)) / (0.2, 0.25, 0.25, 0.2),
+            turned(in_frame, nearest[:, :3]),
+            np.tanh(clearance_m / 0.03) * 2 - 1,
+            np.tanh(turned(frame, truth.velocity[:, :3]) / 0.15),
+            np.tanh(turned(frame, truth.velocity[:, 3:]) / 2),
+            np.tanh(turned(frame, truth.force_n) / 5),
+            np.log1p(sizes(truth.force_n)) / 2,
+            errand_features(frame, errand),
+        ]
+    ).clip(-5, 5)
+    is_still = (sizes(truth.velocity[:, :3]) < STILL_M_PER_S) & (sizes(truth.velocity[:, 3:]) < STILL_RAD_PER_S)
+    return Insight(features.astype(np.float32), frame, errand, clearance_m, is_still)

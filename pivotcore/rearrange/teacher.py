@@ -1,0 +1,66 @@
+"""A trained teacher as a controller, and how its actions become commands."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from pivotcore.learning.actor import POLICY_FILE, actor_mode
+from pivotcore.rearrange.features import insight_into
+from pivotcore.rearrange.interfaces import Command, Observation
+from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm
+from pivotcore.rearrange.poses import at_most, rotation_from, rotation_vector_rad, transposed, turned
+from pivotcore.specs.configs.rearrange import Gains
+from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
+from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
+from pivotcore.trials.interfaces import Flags, Floats
+
+ACTION_COUNTS: dict[Gains, int] = {"shared": 8, "per-joint": 20}
+MOST_TURN_RAD = np.array([0.45, 0.45, 0.8])  # of the hand, from pointing straight down
+# Shared gains scale these, which let each joint follow its target about equally fast.
+STIFFEST_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])
+SOFTEST_SHARE, LEAST_DAMPING_FACTOR = 0.6, 1.4
+
+
+def command_for(action: Floats, gains: Gains, frame: Floats, arm: Arm, robot: Panda) -> Command:
+    """From actions of -1 to 1. They name the hand's orientation and not its change, so that it cannot drift."""
+    back = transposed(frame)
+    wanted = rotation_from(turned(back, action[:, 3:6] * MOST_TURN_RAD)) @ POINTING_DOWN
+    turn_rad = at_most(rotation_vector_rad(wanted @ transposed(arm.tool[:, :3, :3])), robot.max_rotation_rad)
+    translation_m = turned(back, at_most(action[:, :3], 1.0)) * robot.max_translation_m
+    stiffness_share, damping_share = np.split((action[:, 6:] + 1) / 2, 2, axis=1)
+    if gains == "shared":
+        stiffness = STIFFEST_NM_PER_RAD * np.interp(stiffness_share, (0, 1), (SOFTEST_SHARE, 1))
+        damping = np.interp(damping_share, (0, 1), (LEAST_DAMPING_FACTOR, DAMPING_FACTOR[1])).repeat(7, axis=1)
+    else:
+        stiffness = np.interp(stiffness_share, (0, 1), STIFFNESS_NM_PER_RAD)
+        damping = np.interp(damping_share, (0, 1), DAMPING_FACTOR)
+    return Command(np.hstack([translation_m, turn_rad]), stiffness, damping, np.zeros(len(action), dtype=bool))
+
+
+@dataclass(frozen=True)
+class Teacher:
+    task: RearrangeTask  # the one it was trained on
+    gains: Gains
+    weights: Arrays
+
+    def reset(self, count: int) -> None:
+        """It remembers nothing."""
+
+    def act(self, observation: Observation, active: Flags) -> Command:
+        insight = insight_into(observation)
+        action = actor_mode(self.weights, insight.features)
+        command = command_for(action, self.gains, insight.frame, observation.arm, self.task.robot)
+        command.stop = insight.is_finished
+        command.residual[command.stop] = 0
+        return command
+
+    def save(self, folder: Path) -> None:
+        details = {"task": self.task.model_dump(mode="json"), "gains": self.gains}
+        save_arrays(folder / POLICY_FILE, self.weights, details)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        weights, details = load_arrays(folder / POLICY_FILE)
+        return cls(RearrangeTask.parse(details["task"]), details["gains"], weights)
