@@ -88,7 +88,7 @@ def _actuators_xml() -> str:
 
 def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
     """Models that share an `MjData` need the same number of geoms, so spare slots hold ones that touch nothing."""
-    meshes = {f"arm{n}": piece.vertices for n, piece in enumerate(arm_pieces()) if n >= FIRST_TOUCHING}
+    meshes = {f"arm{n}": np.asarray(own.vertices) for n, own in enumerate(arm_pieces()) if n >= FIRST_TOUCHING}
     meshes |= {f"piece{n}": piece.vertices * COMPILED_RADIUS_M for n, piece in enumerate([shape.hull, *shape.pieces])}
     pieces = "".join(f'<geom mesh="piece{n + 1}" contype="{_PIECES}"/>' for n in range(len(shape.pieces)))
     pieces += '<geom type="sphere" size="1e-3"/>' * (piece_slots - len(shape.pieces))
