@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "webapp.runs",
     "webapp.console",
     "webapp.studies",
+    "webapp.shapes",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

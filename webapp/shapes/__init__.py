@@ -1,0 +1,1 @@
+"""Sets of scanned objects for the `rearrange` skill."""
