@@ -31,16 +31,43 @@ def progress_bars() -> Iterator[Progress]:
 
 
 def describe_evaluation(summary: Mapping[str, Any]) -> str:
+    """With the teacher beside a student, and the same controller on unseen shapes."""
+    track = f" ({summary['track']})" if summary.get("track") and summary["controller"] == "student" else ""
+    heading = f"{summary['controller']}{track}, simulated on the {summary['plant']} plant:"
+    further = {
+        "unseen": f"{summary['controller']} on unseen shapes:",
+        "teacher": f"teacher, simulated on the {summary['plant']} plant:",
+    }
+    lines = [heading, *_figures(summary)]
+    for key, heading in further.items():
+        lines += [heading, *_figures(summary[key])] if key in summary else []
+    return "\n".join(lines)
+
+
+def _figures(summary: Mapping[str, Any]) -> list[str]:
     low, high = summary["clean_success_interval"]
-    lines = [
-        f"{summary['controller']}, simulated on the {summary['plant']} plant:",
+    return [
         f"  clean success  {summary['clean_count']} of {summary['episodes']}, {summary['clean_success']:.1%} "
         f"(95% interval {low:.1%} to {high:.1%})",
         f"  success        {summary['success']:.1%} by the paper's rule",
         f"  peak force     {summary['peak_force_p95_n']:.1f} N (95th percentile)",
         *(f"  not clean      {count}: {cause}" for cause, count in summary["causes"].items()),
+        *_breakdown("goal", summary.get("by_goal", {})),
+        *_breakdown("object", summary.get("by_object", {})),
     ]
-    return "\n".join(lines + ([describe_evaluation(summary["teacher"])] if "teacher" in summary else []))
+
+
+def _breakdown(heading: str, groups: Mapping[str, Mapping[str, float]]) -> list[str]:
+    if not groups:
+        return []
+    width = max(map(len, [heading, *groups]))
+    return [
+        f"    {heading:<{width}}  episodes  success  clean",
+        *(
+            f"    {name:<{width}}  {own['episodes']:>8}  {own['success']:>7.0%}  {own['clean_success']:>5.0%}"
+            for name, own in groups.items()
+        ),
+    ]
 
 
 def print_envelope(summary: Mapping[str, Any]) -> None:

@@ -17,8 +17,8 @@ from typing import TextIO
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job
-from pivotcore.specs.kinds import ALL_KINDS
-from pivotcore.specs.task import Task
+from pivotcore.specs.kinds import kind_named
+from pivotcore.specs.skills import parse_task
 from pivotcore.stages.execute import execute
 from workers.messages import Event, Failure, Metrics, Order, Progress
 
@@ -65,8 +65,9 @@ def main() -> int:
     reporter = PipeReporter(os.fdopen(int(sys.argv[1]), "w", buffering=1, encoding="utf-8"))
     logger.info("Starting %s as process %d", order.kind, os.getpid())
     try:
-        config = ALL_KINDS[order.kind].config.parse(order.config)
-        summary = execute(order.kind, Job(Task.parse(order.task), config, order.inputs, order.folder, reporter))
+        task = parse_task(order.task)
+        config = kind_named(order.kind, task.skill).config.parse(order.config)
+        summary = execute(order.kind, Job(task, config, order.inputs, order.folder, reporter))
     except InputError as error:
         logger.error("%s", error)
         reporter.send(Failure(reason=str(error)))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from pivotcore.specs.configs.base import RunConfig
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import TaskType
 
 Config = TypeVar("Config", bound=RunConfig, covariant=True)
 
@@ -20,8 +20,8 @@ class Reporter(Protocol):
 
 
 @dataclass(frozen=True)
-class Job(Generic[Config]):
-    task: Task
+class Job(Generic[Config, TaskType]):
+    task: TaskType
     config: Config
     inputs: Mapping[str, Path]  # folders of finished runs, by kind
     folder: Path

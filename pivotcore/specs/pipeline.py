@@ -11,24 +11,25 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.demos import DemosConfig
 from pivotcore.specs.configs.teacher import TeacherConfig
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.presets import preset_values
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import AnyTask, parse_task, skill_of
 
 UNSET = "unset"  # TOML has no null
 MAX_TASK_BYTES = 100_000
+MESHES_KEY = "object.meshes"
 
 
 @dataclass(frozen=True)
 class Pipeline:
-    task: Task
+    task: AnyTask
     configs: dict[str, RunConfig]  # by kind, in the order they run
 
 
 def read_task_file(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            return read_task(file, str(path))
+            return with_absolute_meshes(read_task(file, str(path)), path.parent)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
@@ -66,6 +67,25 @@ def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
     return values
 
 
+def parse_changes(assignments: Iterable[str] | None) -> dict[str, Any]:
+    """What a command was given with `--set`."""
+    return with_absolute_meshes(parse_assignments(assignments or []), Path())
+
+
+def with_absolute_meshes(values: Mapping[str, Any], base: Path, key: str = MESHES_KEY) -> dict[str, Any]:
+    """Nested or dotted `values`, so that a result names the same folder wherever it is used from."""
+    section, _, inner_key = key.partition(".")
+    located = dict(values)
+    if inner_key and isinstance(values.get(section), dict):
+        located[section] = with_absolute_meshes(values[section], base, inner_key)
+    if isinstance(folder := values.get(key), str) and folder:
+        try:
+            located[key] = str((base / Path(folder).expanduser()).resolve())
+        except (ValueError, RuntimeError, OSError):
+            raise InputError(f"{MESHES_KEY}: {folder!r:.60} is not a folder") from None
+    return located
+
+
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested `values` by dotted key."""
     flat: dict[str, Any] = {}
@@ -99,11 +119,13 @@ def build_pipeline(
     overrides = overrides or {}
     if misplaced := sorted(KINDS.keys() & task_values.keys()):
         raise InputError(f"{misplaced[0]}: unknown key; a run's settings are not part of the task")
-    skill = overrides.get("skill", task_values.get("skill"))
-    values = {**task_values, **{name: {"seed": seed} for name in KINDS}}
+    skill = skill_of({**task_values, **overrides})
+    kinds = kinds_of(skill)
+    values = {**task_values, **{name: {"seed": seed} for name in kinds}}
     values = with_overrides(with_overrides(values, preset_values(preset, skill)), overrides)
-    configs = {name: kind.config.parse(values.pop(name), prefix=name) for name, kind in KINDS.items()}
-    demos, teacher = cast(DemosConfig, configs["demos"]), cast(TeacherConfig, configs["teacher"])
-    if until != "demos":
-        teacher.check_plans(demos.model)
-    return Pipeline(Task.parse(values), configs)
+    configs = {name: kind.config.parse(values.pop(name), prefix=name) for name, kind in kinds.items()}
+    if absent := sorted(KINDS.keys() & values.keys()):
+        raise InputError(f"{absent[0]}: the {skill} skill has no such run")
+    if "demos" in configs and until != "demos":
+        cast(TeacherConfig, configs["teacher"]).check_plans(cast(DemosConfig, configs["demos"]).model)
+    return Pipeline(parse_task(values), configs)

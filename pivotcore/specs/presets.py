@@ -69,9 +69,34 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 WITHOUT_WALL: dict[str, dict[str, Any]] = {"paper": {"teacher.arm_steps": 1_500_000}}
+REARRANGE_PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "smoke": {
+        "object.shapes": 4,
+        "limits.steps": 20,
+        "teacher.steps": 1500,
+        "teacher.environments": 16,
+        "teacher.warmup_steps": 500,
+        "teacher.hidden_units": 32,
+        "teacher.buffer_size": 5000,
+        "teacher.check_every_steps": 500,
+        "teacher.check_episodes": 4,
+        "student.frames": 300,
+        "student.round_episodes": 4,
+        "student.width": 32,
+        "student.batch_frames": 32,
+        "evaluation.episodes": 2,
+        "evaluation.teacher_episodes": 1,
+        "evaluation.unseen_episodes": 1,
+    },
+    # The DyWA paper's method, on our budget.
+    "paper": {"teacher.algorithm": "ppo", "teacher.gains": "per-joint", "student.tracking": False},
+}
 
 
 def preset_values(name: str, skill: object) -> dict[str, Any]:
     if name not in PRESETS:
         raise InputError(f"preset: {name!r} is not one of {', '.join(PRESETS)}")
+    if skill == "rearrange":
+        return dict(REARRANGE_PRESETS[name])
     return PRESETS[name] | (WITHOUT_WALL.get(name, {}) if skill == "pivot-free" else {})

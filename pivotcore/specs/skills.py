@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from typing_extensions import TypeVar
+
 from pivotcore.specs.base import InputError
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.task import Task
 
 AnyTask = Task | RearrangeTask
+TaskType = TypeVar("TaskType", bound=AnyTask, covariant=True, default=Task)
 TASK_MODELS: dict[str, type[AnyTask]] = {
     skill: model for model in (Task, RearrangeTask) for skill in get_args(model.model_fields["skill"].annotation)
 }
 DEFAULT_SKILL: str = Task.model_fields["skill"].default
+PIVOTING_SKILLS = tuple(skill for skill, model in TASK_MODELS.items() if model is Task)
 
 
 def skill_of(values: Mapping[str, Any]) -> str:
@@ -23,3 +27,10 @@ def skill_of(values: Mapping[str, Any]) -> str:
 
 def parse_task(values: Mapping[str, Any]) -> AnyTask:
     return TASK_MODELS[skill_of(values)].parse(values)
+
+
+def pivoting_only(task: AnyTask, what: str) -> Task:
+    """The task, for `what` makes sense only for a box that is pivoted."""
+    if not isinstance(task, Task):
+        raise InputError(f"skill: {what} is only for pivoting, and this task's skill is {task.skill}")
+    return task

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, FiniteFloat
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import AnyTask
 
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
@@ -54,7 +54,7 @@ class RunRecord(Versioned):
     """`run.json` in each run's folder."""
 
     kind: str
-    task: Task
+    task: AnyTask
     config: dict[str, Any]
     versions: dict[str, str]  # of the packages that decide the result
     summary: dict[str, Any] | None = None  # set once the run has finished; always has `seconds`

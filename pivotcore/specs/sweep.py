@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import Field, StrictInt
 
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import kinds_of
 from pivotcore.specs.pipeline import Pipeline
 
 Seed = Annotated[StrictInt, Field(ge=0, lt=2**32)]
@@ -30,7 +30,7 @@ class DistinctRuns(Generic[Step]):
         steps, task_values = dict(earlier), pipeline.task.model_dump(mode="json")
         for kind in kinds:
             config = pipeline.configs[kind].model_dump(mode="json")
-            inputs = [steps[name] for name in KINDS[kind].inputs if name in steps]
+            inputs = [steps[name] for name in kinds_of(pipeline.task.skill)[kind].inputs if name in steps]
             identity = json.dumps([kind, task_values, config]), tuple(inputs)
             if identity not in self._steps:
                 self._steps[identity] = self._new_step(kind, task_values, config, inputs)

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 from pivotcore.specs.base import InputError, Span, ends, middle
 from pivotcore.specs.pipeline import with_overrides
+from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.task import TIP_RADIUS_M, Task
 
 START_CLEARANCE_M = 0.035
@@ -68,10 +69,12 @@ def reach_m(task: Task) -> float:
     return ends(task.scene.gap_m)[1] + ends(widened(task).object.length_m)[1]
 
 
-def check_fits(task: Task, trained_on: Task) -> None:
+def check_fits(task: AnyTask, trained_on: AnyTask) -> None:
     """A changed task may be judged only if its boxes leave room for the fingertip's start, which does not move."""
     if task.skill != trained_on.skill:
         raise InputError(f"skill: the policy was trained for {trained_on.skill}")
+    if not (isinstance(task, Task) and isinstance(trained_on, Task)):
+        return
     room_m = reach_m(trained_on) + START_CLEARANCE_M - START_SPREAD_M - TIP_RADIUS_M
     if ends(task.scene.gap_m)[1] + ends(task.object.length_m)[1] > room_m:
         raise InputError(

@@ -7,6 +7,7 @@ from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import Episode, Outcome, write_episodes
 from pivotcore.specs.job import Job
 from pivotcore.specs.kinds import trained_kind
+from pivotcore.specs.skills import pivoting_only
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.world import check_fits
 from pivotcore.trials.summary import summarise
@@ -16,7 +17,9 @@ MOST_REPLAYS = 50  # of each controller's clean episodes, and as many of its fai
 
 def run(job: Job[EvaluationConfig]) -> dict[str, Any]:
     config = job.config
-    trained_on = RunRecord.read(job.inputs[trained_kind(job.inputs)] / "run.json").task
+    trained_on = pivoting_only(
+        RunRecord.read(job.inputs[trained_kind(job.inputs)] / "run.json").task, "this evaluation"
+    )
     check_fits(job.task, trained_on)
     configs = [config]
     if config.controller == "student" and config.teacher_episodes:

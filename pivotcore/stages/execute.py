@@ -8,12 +8,16 @@ from typing import Any
 
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.job import Job
+from pivotcore.specs.kinds import kind_named
+from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord
 
 RECORDED_PACKAGES = ("pivotlab", "torch", "numpy", "mujoco", "robosuite", "pyomo", "highspy", "casadi")
 
 
-def execute(kind: str, job: Job[RunConfig], stage: Callable[[], dict[str, Any]] | None = None) -> dict[str, Any]:
+def execute(
+    kind: str, job: Job[RunConfig, AnyTask], stage: Callable[[], dict[str, Any]] | None = None
+) -> dict[str, Any]:
     """Run the stage, keep `run.json` in its folder, and return its summary. A trial brings its own `stage`."""
     started_s = time.perf_counter()
     job.folder.mkdir(parents=True, exist_ok=True)
@@ -24,7 +28,7 @@ def execute(kind: str, job: Job[RunConfig], stage: Callable[[], dict[str, Any]] 
         versions={package: version(package) for package in RECORDED_PACKAGES},
     )
     record.write(job.folder / "run.json")
-    summary = stage() if stage else import_module(f"pivotcore.stages.{kind}").run(job)
+    summary = stage() if stage else import_module(kind_named(kind, job.task.skill).stage).run(job)
     seconds = summary.pop("resumed_at_s", 0) + time.perf_counter() - started_s
     record.summary = {"seconds": round(seconds, 2), **summary}
     record.write(job.folder / "run.json")

@@ -7,10 +7,10 @@ from typing import Any
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job, Reporter
-from pivotcore.specs.kinds import KINDS, trained_kind
+from pivotcore.specs.kinds import KINDS, kinds_of, trained_kind
 from pivotcore.specs.pipeline import Pipeline
+from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RunRecord, replacing
-from pivotcore.specs.task import Task
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
 
@@ -20,7 +20,7 @@ def read_records(folder: Path) -> dict[str, RunRecord]:
     return {kind: RunRecord.read(path) for kind, path in paths.items() if path.exists()}
 
 
-def read_result(folder: Path) -> tuple[Task, dict[str, Path]]:
+def read_result(folder: Path) -> tuple[AnyTask, dict[str, Path]]:
     """The task that was trained on, and the folders of the finished runs."""
     finished = {kind: record for kind, record in read_records(folder).items() if record.summary is not None}
     if not finished:
@@ -33,16 +33,17 @@ def run_pipeline(
 ) -> dict[str, dict[str, Any]]:
     """Run each kind up to `until`, and return the summaries by kind. Runs that the folder already holds with the
     same settings are kept or resumed, and no other result is ever overwritten."""
-    if until not in KINDS:
-        raise InputError(f"--until: {until!r} is not one of {', '.join(KINDS)}")
+    kinds = kinds_of(pipeline.task.skill)
+    if until not in kinds:
+        raise InputError(f"--until: {until!r} is not one of {', '.join(kinds)}")
     summaries = _reusable_summaries(pipeline, folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _write_report(pipeline, folder, summaries)
     except OSError as error:
         raise InputError(f"--out: {folder}: {error.strerror}") from None
-    for kind in list(KINDS)[len(summaries) : list(KINDS).index(until) + 1]:
-        inputs = {name: folder / name for name in KINDS[kind].inputs}
+    for kind in list(kinds)[len(summaries) : list(kinds).index(until) + 1]:
+        inputs = {name: folder / name for name in kinds[kind].inputs}
         with journal(folder / kind, reporter_for(kind)) as reporter:
             summaries[kind] = execute(kind, Job(pipeline.task, pipeline.configs[kind], inputs, folder / kind, reporter))
         _write_report(pipeline, folder, summaries)
@@ -52,11 +53,7 @@ def run_pipeline(
 def _reusable_summaries(pipeline: Pipeline, folder: Path) -> dict[str, dict[str, Any]]:
     summaries: dict[str, dict[str, Any]] = {}
     for kind, record in read_records(folder).items():
-        follows = list(KINDS).index(kind) == len(summaries)
-        defaults = KINDS[kind].config.model_construct().model_dump(mode="json")  # for settings newer than the record
-        config = defaults | record.config
-        same = record.task == pipeline.task and config == pipeline.configs[kind].model_dump(mode="json")
-        if follows and same:
+        if _is_of(pipeline, kind, record) and list(pipeline.configs).index(kind) == len(summaries):
             if record.summary is not None:
                 summaries[kind] = record.summary
         elif record.summary is not None or (folder / kind / CHECKPOINT_FILE).exists():
@@ -65,6 +62,14 @@ def _reusable_summaries(pipeline: Pipeline, folder: Path) -> dict[str, dict[str,
                 "choose another folder, or delete that run and those after it"
             )
     return summaries
+
+
+def _is_of(pipeline: Pipeline, kind: str, record: RunRecord) -> bool:
+    if record.task != pipeline.task or kind not in pipeline.configs:
+        return False
+    config = pipeline.configs[kind]
+    defaults = type(config).model_construct().model_dump(mode="json")  # for settings newer than the record
+    return defaults | record.config == config.model_dump(mode="json")
 
 
 def _write_report(pipeline: Pipeline, folder: Path, summaries: dict[str, dict[str, Any]]) -> None:

@@ -12,10 +12,10 @@ import numpy as np
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job, Reporter
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import kind_named
+from pivotcore.specs.skills import AnyTask, parse_task
 from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics, Versioned
 from pivotcore.specs.sweep import DistinctRuns
-from pivotcore.specs.task import Task
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
 from pivotcore.studies.plan import plan_study
@@ -28,7 +28,7 @@ STUDY_FILE = "study.json"
 
 class StudyRecord(Versioned):
     name: str
-    task: Task
+    task: AnyTask
     settings: StudySettings
 
 
@@ -55,7 +55,7 @@ class StudyFolder:
         """Checks everything, and writes nothing."""
         self._study, self._folder, distinct = study, folder, DistinctRuns(self._new_run)
         self._planned = plan_study(study, task_values, settings, distinct)
-        self._record = StudyRecord(name=study.name, task=Task.parse(task_values), settings=settings)
+        self._record = StudyRecord(name=study.name, task=parse_task(task_values), settings=settings)
         self.runs = distinct.steps
         self.refusals: list[str] = []  # of runs that the task rules out, such as plans for a box too heavy to lift
         self._check_is_ours()
@@ -77,7 +77,8 @@ class StudyFolder:
             if impossible.intersection(run.inputs.values()):
                 impossible.add(run.folder)
             elif not run.finished():
-                task, config = Task.parse(run.task_values), KINDS[run.kind].config.parse(run.config)
+                task = parse_task(run.task_values)
+                config = kind_named(run.kind, task.skill).config.parse(run.config)
                 try:
                     with journal(run.folder, reporter_for(run)) as reporter:
                         execute(run.kind, Job(task, config, run.inputs, run.folder, reporter))

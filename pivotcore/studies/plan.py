@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any, Generic
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.presets import preset_values
+from pivotcore.specs.skills import PIVOTING_SKILLS, skill_of
 from pivotcore.specs.sweep import DistinctRuns, Step
 from pivotcore.specs.world import check_fits
 from pivotcore.studies.results import Condition
@@ -29,12 +30,18 @@ def plan_study(
     study: Study, task_values: Mapping[str, Any], settings: StudySettings, runs: DistinctRuns[Step]
 ) -> list[PlannedCondition[Step]]:
     """Adds the runs one seed after another, so that a study that is cut short has something of every condition."""
-    preset = preset_values(settings.preset, None)
+    if (skill := skill_of({**task_values, **settings.overrides})) not in study.skills:
+        raise InputError(f"skill: the {study.name} study is for {' or '.join(study.skills)} tasks, not {skill}")
+    preset = preset_values(settings.preset, skill)
     shared = {key: value for key, value in study.budget.items() if key not in preset}
     task = build_pipeline(task_values, settings.preset, settings.seed, settings.overrides, until="demos").task
     conditions = study.conditions(task)
     _check_overrides(study, conditions, settings)
-    planned = [PlannedCondition[Step](each, each.overrides.get("randomise", task.randomise), {}) for each in conditions]
+    always_varies = skill not in PIVOTING_SKILLS  # shapes, starts and goals are drawn even without randomisation
+    planned = [
+        PlannedCondition[Step](each, always_varies or each.overrides.get("randomise", task.randomise), {})
+        for each in conditions
+    ]
     for seed in range(settings.seed, settings.seed + (settings.seeds or study.seeds)):
         for each in planned:
             if each.seeds and each.condition.one_seed:
@@ -44,7 +51,7 @@ def plan_study(
             trained = build_pipeline(task_values, settings.preset, seed, overrides)
             judged = build_pipeline(task_values, settings.preset, seed, overrides | each.condition.world)
             check_fits(judged.task, trained.task)
-            kinds = ["demos", "teacher"] + ["student"] * (overrides["evaluation.controller"] == "student")
+            kinds = list(kinds_of(skill))[: -1 if overrides["evaluation.controller"] == "student" else -2]
             each.seeds[seed] = runs.extend(runs.extend({}, trained, kinds), judged, ["evaluation"])
     return planned
 

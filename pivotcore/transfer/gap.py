@@ -15,6 +15,7 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import OVERLAY_FILE, TransferConfig
 from pivotcore.specs.episode import write_episodes
 from pivotcore.specs.job import Job
+from pivotcore.specs.skills import pivoting_only
 from pivotcore.specs.stored import RunRecord, Versioned
 from pivotcore.specs.task import CONTROL_PERIOD_S, Task
 from pivotcore.specs.world import changed, draw_world
@@ -103,7 +104,7 @@ def write_overlay(folder: Path, trials: Sequence[Recorded], simulations: Mapping
 def _trained_on(inputs: Mapping[str, Path], controller: str) -> Task:
     if controller not in inputs:
         raise InputError(f"These trials ran a {controller}, and no finished {controller} was given")
-    return RunRecord.read(inputs[controller] / "run.json").task
+    return pivoting_only(RunRecord.read(inputs[controller] / "run.json").task, "simulation beside trials")
 
 
 def _held(signals: Floats, steps: int, is_unknown_after: bool = False) -> Floats:

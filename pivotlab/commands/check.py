@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file
+from pivotcore.specs.skills import pivoting_only
 
 if TYPE_CHECKING:
     from pivotcore.planning.feasibility import Feasibility
@@ -20,11 +21,12 @@ def check(
 ) -> None:
     """Tell in seconds what share of a task's range can be pivoted, with what force, and what blocks the rest."""
     pipeline = build_pipeline(read_task_file(task_file), overrides=parse_assignments(assignments or []), until="demos")
+    task = pivoting_only(pipeline.task, "the feasibility check")
 
     from pivotcore.planning.feasibility import check_feasibility
 
-    result = check_feasibility(pipeline.task, pipeline.configs["demos"].seed)
-    print(result.model_dump_json() if as_json else _in_words(pipeline.task.name, result))
+    result = check_feasibility(task, pipeline.configs["demos"].seed)
+    print(result.model_dump_json() if as_json else _in_words(task.name, result))
 
 
 def _in_words(name: str, result: "Feasibility") -> str:

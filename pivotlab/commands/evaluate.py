@@ -11,47 +11,59 @@ import typer
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import AnyTask, parse_task, pivoting_only
 
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object")]
+FURTHER_EPISODES = ("teacher_episodes", "unseen_episodes")  # none, unless `--set` asks for them
 
 
 def evaluate(
     folder: ResultFolder,
     controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
     plant: Annotated[str, typer.Option(metavar="arm|fast")] = "arm",
-    episodes: Annotated[int, typer.Option(metavar="N")] = 50,
+    episodes: Annotated[int | None, typer.Option(metavar="N", help="By default 50, or 300 for rearrange")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the worlds; no seed repeats those of training")] = 1,
-    changes: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the world")] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change the world, or the evaluation's config"),
+    ] = None,
     assumptions: Annotated[
         list[str] | None, typer.Option("--assume", metavar="KEY=VALUE", help="Change what a teacher or MPC is told")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Run simulated episodes of a trained controller. Their replays go to DIR/evaluations."""
-    from pivotcore.specs.configs.evaluation import EvaluationConfig
-    from pivotcore.specs.pipeline import parse_assignments, with_overrides
+    from pivotcore.specs.kinds import kind_named
+    from pivotcore.specs.pipeline import parse_assignments, parse_changes, with_overrides
     from pivotcore.specs.world import check_fits
     from pivotcore.stages.folder import read_result
     from pivotlab.terminal import describe_evaluation
 
-    overrides = parse_assignments(changes or [])
-    options = {"controller": controller, "plant": plant, "episodes": episodes, "seed": seed, "teacher_episodes": 0}
-    settings = {"evaluation": options | {"assume": parse_assignments(assumptions or [])}}
+    overrides = parse_changes(changes)
     trained_on, inputs = read_result(folder)
-    values = with_overrides(trained_on.model_dump(mode="json") | settings, overrides)
-    config, task = EvaluationConfig.parse(values.pop("evaluation")), Task.parse(values)
+    model = kind_named("evaluation", trained_on.skill).config
+    options: dict[str, Any] = {"controller": controller, "plant": plant, "seed": seed}
+    options |= {key: 0 for key in FURTHER_EPISODES if key in model.model_fields}
+    if episodes is not None:
+        options["episodes"] = episodes
+    if controller == "mpc":
+        pivoting_only(trained_on, "MPC")
+    if assumptions:
+        pivoting_only(trained_on, "--assume")
+        options["assume"] = parse_assignments(assumptions)
+    values = with_overrides(trained_on.model_dump(mode="json") | {"evaluation": options}, overrides)
+    config, task = model.parse(values.pop("evaluation")), parse_task(values)
     check_fits(task, trained_on)
-    if config.controller != "mpc" and config.controller not in inputs:
-        raise InputError(f"controller: {folder} holds no finished {config.controller}")
+    if (controller := config.model_dump()["controller"]) != "mpc" and controller not in inputs:
+        raise InputError(f"controller: {folder} holds no finished {controller}")
 
     summary, _ = run_beside(folder, "evaluation", task, config, inputs)
     print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))
 
 
 def run_beside(
-    folder: Path, kind: str, task: Task, config: RunConfig, inputs: Mapping[str, Path]
+    folder: Path, kind: str, task: AnyTask, config: RunConfig, inputs: Mapping[str, Path]
 ) -> tuple[dict[str, Any], Path]:
     """Do a run in a new folder among the others of its kind, and return its summary and that folder."""
     from pivotcore.specs.job import Job

@@ -17,20 +17,20 @@ def run(
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change the task or a run's config")
     ] = None,
 ) -> None:
-    """Plan, train a teacher and a student, and judge them. The same command again resumes."""
-    from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file
+    """Plan if the skill has plans, train a teacher and a student, and judge them. The same command again resumes."""
+    from pivotcore.specs.pipeline import build_pipeline, parse_changes, read_task_file
     from pivotcore.stages.folder import run_pipeline
     from pivotlab.terminal import Bar, describe_evaluation, progress_bars
 
-    pipeline = build_pipeline(read_task_file(task_file), preset, seed, parse_assignments(assignments or []), until)
+    pipeline = build_pipeline(read_task_file(task_file), preset, seed, parse_changes(assignments), until)
     logging.getLogger("pivotcore").setLevel(logging.INFO)
     with progress_bars() as bars:
         summaries = run_pipeline(pipeline, out, until, lambda kind: Bar(bars, kind))
 
-    demos = summaries["demos"]
-    print(f"plans: {demos['feasible']} of {demos['requested']} draws")
-    for reason, count in demos["reasons"].items():
-        print(f"  no plan        {count}: {reason}")
+    if demos := summaries.get("demos"):
+        print(f"plans: {demos['feasible']} of {demos['requested']} draws")
+        for reason, count in demos["reasons"].items():
+            print(f"  no plan        {count}: {reason}")
     if "evaluation" in summaries:
         print(describe_evaluation(summaries["evaluation"]))
     print(f"{sum(summary['seconds'] for summary in summaries.values()):.0f} s in all; see {out / 'report.json'}")

@@ -11,11 +11,15 @@ from pivotcore.specs.base import InputError
 
 def study(
     name: Annotated[
-        str, typer.Argument(metavar="NAME", help="rewards, progress-terms, mass-error, size-error or estimator")
+        str,
+        typer.Argument(
+            metavar="NAME",
+            help="rewards, progress-terms, mass-error, size-error, estimator, dywa-ablation or dywa-friction",
+        ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the runs, report.html and results.csv go")],
     task_file: Annotated[
-        Path | None, typer.Option("--task", metavar="TASK.toml", help="By default, the paper's box")
+        Path | None, typer.Option("--task", metavar="TASK.toml", help="By default, the paper's box or generated shapes")
     ] = None,
     preset: Annotated[str, typer.Option(metavar="NAME", help="default, smoke or paper")] = "default",
     seed: Annotated[int, typer.Option(metavar="N", help="The first seed")] = 0,
@@ -25,7 +29,7 @@ def study(
     ] = None,
 ) -> None:
     """Run a study and write its report. The same command again resumes."""
-    from pivotcore.specs.pipeline import parse_assignments, read_task_file
+    from pivotcore.specs.pipeline import parse_changes, read_task_file
     from pivotcore.stages.study_folder import FolderRun, StudyFolder
     from pivotcore.studies.catalogue import study_named
     from pivotcore.studies.report import REPORT_FILE
@@ -33,10 +37,10 @@ def study(
     from pivotlab.terminal import Bar, progress_bars
     from webapp.studies.documents import write_documents
 
-    overrides = parse_assignments(assignments or [])
+    chosen, overrides = study_named(name), parse_changes(assignments)
     settings = StudySettings.parse({"preset": preset, "seed": seed, "seeds": seeds, "overrides": overrides})
-    task_values = read_task_file(task_file) if task_file else {"name": "The paper's box"}
-    folder = StudyFolder(study_named(name), task_values, settings, out)
+    task_values = read_task_file(task_file) if task_file else chosen.default_task.model_dump(mode="json")
+    folder = StudyFolder(chosen, task_values, settings, out)
     folder.prepare()
     write_documents(folder.report(), out)
     logging.getLogger("pivotcore").setLevel(logging.INFO)

@@ -31,6 +31,7 @@ def envelope(
     from pivotcore.specs.configs.envelope import EnvelopeConfig
     from pivotcore.specs.envelope import axes_of
     from pivotcore.specs.pipeline import parse_value
+    from pivotcore.specs.skills import pivoting_only
     from pivotcore.stages.folder import read_result
     from pivotlab.terminal import print_envelope
 
@@ -39,7 +40,7 @@ def envelope(
         key, _, numbers = text.partition("=")
         values |= {axis: key.strip(), f"{axis}_values": parse_value(f"[{numbers.strip(' []')}]")}
     config, (task, inputs) = EnvelopeConfig.parse(values), read_result(folder)
-    axes_of(task, config)
+    axes_of(pivoting_only(task, "an envelope"), config)
     if controller != "mpc" and controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {controller}")
     summary, _ = run_beside(folder, "envelope", task, config, inputs)
@@ -65,6 +66,7 @@ def fit(folder: ResultFolder, recordings: Recordings, changes: Changes = None, a
 def _run_on_trials(kind: str, folder: Path, recordings: list[Path], changes: list[str] | None) -> dict[str, Any]:
     from pivotcore.specs.configs.transfer import TRIAL_INPUT, TransferConfig
     from pivotcore.specs.pipeline import parse_assignments
+    from pivotcore.specs.skills import pivoting_only
     from pivotcore.specs.transfer import fitted_task
     from pivotcore.specs.world import changed
     from pivotcore.stages.folder import read_result
@@ -74,7 +76,7 @@ def _run_on_trials(kind: str, folder: Path, recordings: list[Path], changes: lis
     if len({path.resolve() for path in recordings}) < len(recordings):
         raise InputError("A recording is given twice")
     trained_on, inputs = read_result(folder)
-    task = changed(trained_on, parse_assignments(changes or []))
+    task = changed(pivoting_only(trained_on, f"`{kind}`"), parse_assignments(changes or []))
     inputs |= {f"{TRIAL_INPUT}{path}": path for path in recordings}
     read_trials(kind, inputs, task.skill)
     summary, own_folder = run_beside(folder, kind, task, TransferConfig(), inputs)
