@@ -7,19 +7,22 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
+from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
-from pivotcore.specs.task import Task
-from webapp.catalog.scene import task_scene
-from webapp.catalog.task_files import as_toml, toml_literal
+from pivotcore.specs.rearrange import RearrangeTask
+from pivotcore.specs.skills import AnyTask
+from webapp.catalog.scene import table_scene, task_scene
+from webapp.catalog.task_files import as_toml, task_as_toml, toml_literal
 from webapp.runs.models import Fact
 from webapp.spec_form import label_and_unit, titled
 
 register = template.Library()
 register.filter("toml", as_toml)
+register.filter("task_toml", task_as_toml)
 register.filter("literal", lambda value: value if isinstance(value, str) else toml_literal(value))
 register.filter("at", lambda values, key: values[key])
 register.filter("shell_word", lambda path: shlex.quote(str(path)))
@@ -95,7 +98,9 @@ def key_title(key: str) -> str:
 
 
 @register.simple_tag
-def scene(spec: Task, dimensions: bool = True) -> str:
+def scene(spec: AnyTask, dimensions: bool = True) -> str:
+    if isinstance(spec, RearrangeTask):
+        return render_to_string("catalog/_table_scene.html", table_scene(spec, dimensions))
     values = {**task_scene(spec), "dimensions": dimensions}
     return format_html('<task-scene data-scene="{}"></task-scene>', json.dumps(values))
 

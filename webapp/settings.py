@@ -55,7 +55,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.static", "webapp.formatting"],
+            "builtins": ["django.templatetags.static", "webapp.formatting", "webapp.runs.rearranged"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

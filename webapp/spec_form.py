@@ -23,6 +23,7 @@ UNITS = {
     "_deg": "°",
     "_rad": "rad",
     "_kg": "kg",
+    "_nm": "N·m",
     "_m": "m",
     "_n": "N",
     "_s": "s",
@@ -59,6 +60,21 @@ class FormField:
     texts: list[str]  # what its inputs hold
     error: str = ""
     may_be_empty: bool = False
+    choice_labels: Mapping[str, str] = field(default_factory=dict)
+
+    def offer(self, labels: Mapping[str, str]) -> None:
+        """Turn it into a choice among these values. What it holds stays among them, or saving would change it."""
+        self.widget, self.choice_labels = "choice", labels
+        self.choices = list(dict.fromkeys([*labels, *self.texts]))
+
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        return [(choice, self.choice_labels.get(choice, choice)) for choice in self.choices]
+
+    @property
+    def is_given(self) -> bool:
+        """Emptying a field that may be unset unsets it. Any other takes its default."""
+        return self.value is not None or (self.may_be_empty and bool(self.texts))
 
     @property
     def label(self) -> str:
@@ -117,9 +133,7 @@ class SpecForm(Generic[SpecType]):
     def _validate(self, spec_class: type[SpecType], posted: QueryDict) -> None:
         for form_field in self.fields:
             form_field.texts = [text.strip() for text in posted.getlist(form_field.key)]
-        entered = {
-            field.key.removeprefix(self._prefix): field.value for field in self.fields if field.value is not None
-        }
+        entered = {field.key.removeprefix(self._prefix): field.value for field in self.fields if field.is_given}
         try:
             self.spec = spec_class.model_validate(with_overrides({}, entered))
         except ValidationError as error:
@@ -144,14 +158,16 @@ def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
 
 
 def _choices(schema: Mapping[str, Any]) -> list[str]:
-    return [choice for option in schema.get("anyOf", [schema]) for choice in option.get("enum", [])]
+    options = schema.get("anyOf", [schema])
+    return [choice for own in options for choice in ([own["const"]] if "const" in own else own.get("enum", []))]
 
 
 def _widget(schema: Mapping[str, Any]) -> str:
     if _choices(schema):
         return "choice"
     types = {option.get("type") for option in schema.get("anyOf", [schema])}
-    if "object" in types or "items" in schema:
+    is_nested = any(item.get("type") == "array" for item in schema.get("prefixItems", []))
+    if "object" in types or "items" in schema or is_nested:
         return "toml"
     if "array" in types:
         return "span" if "number" in types else "point"

@@ -16,9 +16,11 @@ from django.db import DatabaseError, connection
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import TRIAL_INPUT
 from pivotcore.specs.configs.trial import RECORDING_FILE
+from pivotcore.specs.pipeline import meshes_of
 from pivotcore.specs.stored import RunRecord
 from webapp.runs import curves, lifecycle, storage
 from webapp.runs.models import Run, Status
+from webapp.shapes.selectors import set_folder
 from workers.code_version import code_version
 from workers.messages import Order
 from workers.recorder import Recorder
@@ -107,6 +109,8 @@ def _process_of(run: Run, recorder: Recorder) -> Iterator[subprocess.Popen[bytes
         for source in run.inputs.all()
     )
     order = Order(kind=run.kind, task=run.task_values, config=run.config, inputs=inputs, folder=run.folder)
+    # `object.meshes` must name an uploaded set. It stays a bare name, so nothing that the run stores holds a path.
+    working_folder = set_folder(meshes).parent if (meshes := meshes_of(run.task_values)) else run.folder
     read_fd, write_fd = os.pipe()
     with os.fdopen(read_fd, "rb") as events:
         with os.fdopen(write_fd, "wb"), run.log_path.open("ab") as log:
@@ -117,7 +121,7 @@ def _process_of(run: Run, recorder: Recorder) -> Iterator[subprocess.Popen[bytes
                 stdout=log,
                 stderr=log,
                 pass_fds=[write_fd],
-                cwd=run.folder,
+                cwd=working_folder,
                 start_new_session=True,
             )
         reader = threading.Thread(target=recorder.read, args=[events])

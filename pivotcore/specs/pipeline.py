@@ -39,11 +39,19 @@ def read_task(file: IO[bytes], name: str) -> dict[str, Any]:
     if len(content) > MAX_TASK_BYTES:
         raise InputError(f"{name}: a task file holds at most {MAX_TASK_BYTES} bytes")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name}: not valid TOML: {error}") from None
+    if isinstance(table := values.get("object"), dict):  # leaving out `radius_m` would give it its default
+        values["object"] = {key: None if value == UNSET else value for key, value in table.items()}
+    return values
+
+
+def meshes_of(task_values: Mapping[str, Any]) -> str | None:
+    """Of a valid task with its defaults written out."""
+    return cast(str | None, task_values["object"].get("meshes"))
 
 
 def parse_value(text: str) -> Any:

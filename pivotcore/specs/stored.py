@@ -14,6 +14,7 @@ from pivotcore.specs.skills import AnyTask
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
 LOG_FILE, METRICS_FILE = "log.txt", "metrics.json"
+SHAPES_LINK = "shapes"  # in the folder of a web app's pipeline, to the sets that its tasks can name
 
 
 def check_format_version(version: object, path: Path) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 from pivotcore.specs.base import InputError
 from pivotcore.specs.job import Job, Reporter
 from pivotcore.specs.kinds import KINDS, kinds_of, trained_kind
-from pivotcore.specs.pipeline import Pipeline
-from pivotcore.specs.skills import AnyTask
-from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RunRecord, replacing
+from pivotcore.specs.pipeline import MESHES_KEY, Pipeline, meshes_of, with_overrides
+from pivotcore.specs.skills import AnyTask, parse_task
+from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, SHAPES_LINK, RunRecord, replacing
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
 
@@ -25,7 +25,10 @@ def read_result(folder: Path) -> tuple[AnyTask, dict[str, Path]]:
     finished = {kind: record for kind, record in read_records(folder).items() if record.summary is not None}
     if not finished:
         raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
-    return finished[trained_kind(finished)].task, {kind: folder / kind for kind in finished}
+    task = finished[trained_kind(finished)].task
+    if (name := meshes_of(values := task.model_dump(mode="json"))) and (meshes := folder / SHAPES_LINK / name).is_dir():
+        task = parse_task(with_overrides(values, {MESHES_KEY: str(meshes.resolve())}))
+    return task, {kind: folder / kind for kind in finished}
 
 
 def run_pipeline(

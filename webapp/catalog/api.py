@@ -1,13 +1,14 @@
 from datetime import datetime
-from typing import IO, Any, cast
+from typing import IO, Any, Literal, cast
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, File, Query, Router, Schema, Status, UploadedFile
+from pydantic import RootModel, create_model, model_validator
 
 from pivotcore.specs.base import Spec
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import DEFAULT_SKILL, TASK_MODELS, AnyTask, pivoting_only, skill_of
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog import checks, services
 from webapp.catalog.models import FeasibilityCheck, SavedObject, SavedTask
@@ -20,10 +21,24 @@ from webapp.paging import Window
 router = Router(tags=["catalog"])
 
 
+_Skilled = create_model("Task", skill=(Literal[tuple(TASK_MODELS)], DEFAULT_SKILL))
+
+
+class TaskIn(RootModel[AnyTask]):
+    """A task file as JSON. Its `skill` decides which keys it has."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_its_skill(cls, values: Any) -> AnyTask:
+        """A plain union would also list why it is no task of the other skills."""
+        _Skilled.model_validate(values)
+        return TASK_MODELS[skill_of(values)].model_validate(values)
+
+
 class TaskOut(Schema):
     id: int
     name: str
-    spec: Task = Field(description="The task with every default written out")
+    spec: AnyTask = Field(description="The task with every default written out")
     archived: bool
     updated_at: datetime
 
@@ -51,9 +66,9 @@ class CheckOut(Schema):
 
 
 @router.post("/tasks", response={201: TaskOut})
-def create_task(request: SignedInRequest, body: Task) -> Status[SavedTask]:
+def create_task(request: SignedInRequest, body: TaskIn) -> Status[SavedTask]:
     """The body is the task file as JSON."""
-    return Status(201, services.create_task(body, request.user))
+    return Status(201, services.create_task(body.root, request.user))
 
 
 @router.get("/tasks", response=list[TaskOut])
@@ -67,16 +82,16 @@ def get_task(request: HttpRequest, task_id: int) -> SavedTask:
 
 
 @router.put("/tasks/{int:task_id}", response=TaskOut)
-def replace_task(request: HttpRequest, task_id: int, body: Task) -> SavedTask:
+def replace_task(request: HttpRequest, task_id: int, body: TaskIn) -> SavedTask:
     """Runs that were already started keep their own copy."""
     task = get_object_or_404(SavedTask, pk=task_id)
-    services.update_task(task, body)
+    services.update_task(task, body.root)
     return task
 
 
 @router.post("/tasks/import", response={201: TaskOut})
 def import_task(request: SignedInRequest, file: File[UploadedFile]) -> Status[SavedTask]:
-    return create_task(request, task_from_toml(cast(IO[bytes], file), str(file.name)))
+    return Status(201, services.create_task(task_from_toml(cast(IO[bytes], file), str(file.name)), request.user))
 
 
 @router.get("/tasks/{int:task_id}/toml")
@@ -96,9 +111,9 @@ def archive_task(request: HttpRequest, task_id: int, body: ArchiveIn) -> SavedTa
 
 
 @router.post("/checks", response=CheckOut)
-def ask_feasibility(request: HttpRequest, body: Task) -> FeasibilityCheck:
+def ask_feasibility(request: HttpRequest, body: TaskIn) -> FeasibilityCheck:
     """What share of a task can be pivoted. Repeat the request until `result` or `error` is set."""
-    return checks.ask(body)
+    return checks.ask(pivoting_only(body.root, "the feasibility check"))
 
 
 @router.post("/objects", response={201: ObjectOut})

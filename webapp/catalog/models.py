@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from pivotcore.specs.task import Task
+from pivotcore.specs.skills import PIVOTING_SKILLS, AnyTask, parse_task, skill_of
 from webapp.catalog.objects import ObjectSpec
 
 
@@ -28,8 +28,16 @@ class SavedTask(models.Model):
         return str(self.values["name"])
 
     @cached_property
-    def spec(self) -> Task:
-        return Task.parse(self.values)
+    def spec(self) -> AnyTask:
+        return parse_task(self.values)
+
+    @property
+    def skill(self) -> str:
+        return skill_of(self.values)
+
+    @property
+    def is_pivoting(self) -> bool:
+        return self.skill in PIVOTING_SKILLS
 
 
 class SavedObject(models.Model):

@@ -1,25 +1,49 @@
 """Saving tasks and objects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from django.db import transaction
 
 from pivotcore.specs.base import InputError
+from pivotcore.specs.pipeline import meshes_of
+from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.task import Task
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.catalog.objects import ObjectSpec
+from webapp.shapes.selectors import set_folder
 
 EXAMPLE = Task(name="The paper's box")
 
 
-def create_task(spec: Task, user: User | None) -> SavedTask:
+def check_meshes(task_values: Mapping[str, Any]) -> None:
+    """In the web app, `object.meshes` names an uploaded set and never a folder of the server."""
+    if meshes := meshes_of(task_values):
+        set_folder(meshes)
+
+
+def create_task(spec: AnyTask, user: User | None) -> SavedTask:
+    check_meshes(spec.model_dump())
+    return _add_task(spec, user)
+
+
+def find_or_add_task(spec: AnyTask, user: User) -> SavedTask:
+    """For a task that nobody typed here: a study's own, or that of imported runs."""
+    values = spec.model_dump(mode="json")
+    same = (task for task in SavedTask.objects.filter(archived=False) if task.values == values)
+    return next(same, None) or _add_task(spec, user)
+
+
+def _add_task(spec: AnyTask, user: User | None) -> SavedTask:
     return SavedTask.objects.create(values=spec.model_dump(mode="json"), created_by=user)
 
 
-def update_task(task: SavedTask, spec: Task) -> None:
+def update_task(task: SavedTask, spec: AnyTask) -> None:
+    if type(spec) is not type(task.spec):
+        raise InputError(f"skill: a {task.skill} task cannot become a {spec.skill} task; make a new one")
+    check_meshes(spec.model_dump())
     task.values, task.spec = spec.model_dump(mode="json"), spec
     task.save(update_fields=["values", "updated_at"])
 
@@ -30,7 +54,7 @@ def add_example_if_empty() -> None:
 
 
 def duplicate_task(task: SavedTask, user: User) -> SavedTask:
-    return create_task(task.spec.model_copy(update={"name": _name_of_copy(task.name)}), user)
+    return _add_task(task.spec.model_copy(update={"name": _name_of_copy(task.name)}), user)
 
 
 def set_archived(item: SavedTask | SavedObject, archived: bool) -> None:

@@ -5,8 +5,8 @@ from typing import IO, Any
 
 import tomli_w
 
-from pivotcore.specs.pipeline import UNSET, read_task
-from pivotcore.specs.task import Task
+from pivotcore.specs.pipeline import UNSET, flattened, read_task, with_overrides
+from pivotcore.specs.skills import AnyTask, parse_task, skill_of
 
 
 def as_toml(values: Mapping[str, Any], section: str = "") -> str:
@@ -28,5 +28,12 @@ def toml_literal(value: object) -> str:
     return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip()
 
 
-def task_from_toml(file: IO[bytes], filename: str) -> Task:
-    return Task.parse(read_task(file, filename))
+def task_as_toml(values: Mapping[str, Any]) -> str:
+    """An unset key is named if leaving it out would give it a default."""
+    defaults = flattened(parse_task({"name": "Defaults", "skill": skill_of(values)}).model_dump())
+    named = [key for key, value in flattened(values).items() if value is None and defaults.get(key) is not None]
+    return as_toml(with_overrides(values, dict.fromkeys(named, UNSET)))
+
+
+def task_from_toml(file: IO[bytes], filename: str) -> AnyTask:
+    return parse_task(read_task(file, filename))

@@ -7,13 +7,16 @@ from django.views.decorators.http import require_POST
 from pydantic import TypeAdapter, ValidationError
 
 from pivotcore.specs.base import InputError
+from pivotcore.specs.rearrange import RearrangeTask
+from pivotcore.specs.skills import AnyTask, pivoting_only
 from pivotcore.specs.task import Task
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog import checks, services
+from webapp.catalog.forms import task_form
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.catalog.object_sheet import read_objects
 from webapp.catalog.objects import ObjectSpec
-from webapp.catalog.task_files import as_toml, task_from_toml
+from webapp.catalog.task_files import task_as_toml, task_from_toml
 from webapp.celery import SHORT_QUEUE
 from webapp.paging import page_of
 from webapp.runs.fleet import unserved_queues
@@ -21,6 +24,7 @@ from webapp.spec_form import SpecForm
 from webapp.transfers import attachment, uploaded
 
 NEW_TASK = Task(name="My box")
+NEW_REARRANGE_TASK = RearrangeTask(name="My objects")
 NEW_OBJECT = ObjectSpec(name="My box", length_m=0.16, height_m=0.05, width_m=0.08, mass_kg=0.2)
 OBJECTS = TypeAdapter(list[ObjectSpec])
 
@@ -32,12 +36,13 @@ def task_list(request: HttpRequest) -> HttpResponse:
 
 def edit_task(request: SignedInRequest, task_id: int | None = None, object_id: int | None = None) -> HttpResponse:
     task = None if task_id is None else get_object_or_404(SavedTask, pk=task_id)
-    initial = task.spec if task else NEW_TASK
+    initial = task.spec if task else _new_task(request)
     if object_id is not None:
         initial = get_object_or_404(SavedObject, pk=object_id).spec.as_task()
-    form = SpecForm(initial, request.POST if request.method == "POST" else None)
+    form = task_form(initial, request.POST if request.method == "POST" else None)
     if form.spec is None:
         context = {"noun": "task", "saved": task, "form": form, "initial": initial}
+        context["offers_skills"] = task is None and object_id is None
         return render(request, "catalog/edit.html", context, status=422 if form.errors else 200)
     if task is None:
         return redirect(services.create_task(form.spec, request.user))
@@ -45,20 +50,26 @@ def edit_task(request: SignedInRequest, task_id: int | None = None, object_id: i
     return redirect(task)
 
 
+def _new_task(request: HttpRequest) -> AnyTask:
+    skill = request.POST.get("skill") or request.GET.get("skill")
+    return NEW_REARRANGE_TASK if skill == NEW_REARRANGE_TASK.skill else NEW_TASK
+
+
 @require_POST
 def preview(request: HttpRequest, noun: str) -> HttpResponse:
     """The scene and the feasibility of what has been typed so far."""
-    form = SpecForm(NEW_TASK if noun == "task" else NEW_OBJECT, request.POST)
+    form = task_form(_new_task(request), request.POST) if noun == "task" else SpecForm(NEW_OBJECT, request.POST)
     spec = form.spec.as_task() if isinstance(form.spec, ObjectSpec) else form.spec
     return render(request, "catalog/_preview.html", {"form": form, "spec": spec} | _feasibility(spec))
 
 
 def task_feasibility(request: HttpRequest, task_id: int) -> HttpResponse:
-    return render(request, "catalog/_feasibility.html", _feasibility(get_object_or_404(SavedTask, pk=task_id).spec))
+    spec = pivoting_only(get_object_or_404(SavedTask, pk=task_id).spec, "the feasibility check")
+    return render(request, "catalog/_feasibility.html", _feasibility(spec))
 
 
-def _feasibility(spec: Task | None) -> dict[str, object]:
-    return {"check": checks.ask(spec), "unserved": SHORT_QUEUE in unserved_queues()} if spec else {}
+def _feasibility(spec: AnyTask | None) -> dict[str, object]:
+    return {"check": checks.ask(spec), "unserved": SHORT_QUEUE in unserved_queues()} if isinstance(spec, Task) else {}
 
 
 @require_POST
@@ -70,7 +81,9 @@ def upload_task(request: SignedInRequest) -> HttpResponse:
 def download_task(request: HttpRequest, task_id: int) -> HttpResponse:
     task = get_object_or_404(SavedTask, pk=task_id)
     filename = f"{slugify(task.name) or 'task'}.toml"
-    return HttpResponse(as_toml(task.spec.model_dump(mode="json")), "application/toml", headers=attachment(filename))
+    return HttpResponse(
+        task_as_toml(task.spec.model_dump(mode="json")), "application/toml", headers=attachment(filename)
+    )
 
 
 @require_POST

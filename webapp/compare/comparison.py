@@ -92,9 +92,13 @@ class Comparison:
         return [key for key in keys if self._differs(key)]
 
     def _differs(self, key: str) -> bool:
-        """Among the runs that have its stage. An input's seed that only repeats the run's own does not count."""
-        stage = key.partition(".")[0]
-        runs = [run for run in self.runs if stage not in ALL_KINDS or self.text(run, f"{stage}.seed")]
+        """Among the runs that have its stage, and whose skill has the key.
+
+        An input's seed that only repeats the run's own does not count.
+        """
+        stage, having = key.partition(".")[0], {run.is_pivoting for run in self.runs if self.text(run, key)}
+        runs = [run for run in self.runs if run.is_pivoting in having]
+        runs = [run for run in runs if stage not in ALL_KINDS or self.text(run, f"{stage}.seed")]
         repeats = key.endswith(".seed") and all(self.text(run, key) == self.text(run, "seed") for run in runs)
         return len({self.text(run, key) for run in runs}) > 1 and not repeats
 
@@ -114,14 +118,15 @@ class Comparison:
 
     @cached_property
     def groups(self) -> list[Group]:
-        """Runs of different kinds are never pooled."""
+        """Runs of different kinds are never pooled, and a `rearrange` run is of another kind than a pivoting one."""
         if not self.group_keys:
             return [Group(str(run).capitalize(), [run], run.colour) for run in self.runs]
-        several_kinds = len({run.kind for run in self.runs}) > 1
+        several_kinds = len({(run.kind, run.is_pivoting) for run in self.runs}) > 1
         by_name = defaultdict(list)
         for run in self.runs:
             name = ", ".join(f"{key}={text}" for key in self.group_keys if (text := self.text(run, key))) or "ungrouped"
-            by_name[f"{run.kind}: {name}" if several_kinds else name].append(run)
+            kind = run.kind if run.is_pivoting else f"{run.skill} {run.kind}"
+            by_name[f"{kind}: {name}" if several_kinds else name].append(run)
         return [Group(name, runs, Run.colour_of(index + 1)) for index, (name, runs) in enumerate(by_name.items())]
 
     @cached_property
@@ -134,9 +139,9 @@ class Comparison:
         if fact := self.facts[run.pk].get(self.result_key):
             return fact.number
         # A summary lists only the causes of failure that occurred.
-        tally = re.match(r"result\.(teacher\.)?(causes|reasons)\.", self.result_key)
+        tally = re.match(r"result\.(?:(teacher|unseen)\.)?(causes|reasons)\.", self.result_key)
         summary = run.summary or {}
-        return 0 if tally and tally[2] in (summary.get("teacher", {}) if tally[1] else summary) else None
+        return 0 if tally and tally[2] in (summary.get(tally[1], {}) if tally[1] else summary) else None
 
     @cached_property
     def unit(self) -> str:

@@ -5,7 +5,8 @@ from ninja import Field, Router, Schema, Status
 from pydantic import StrictInt
 
 from pivotcore.specs.base import InputError, Spec
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import kinds_of
+from pivotcore.specs.skills import DEFAULT_SKILL, skill_of
 from pivotcore.specs.sweep import Seed
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
@@ -70,9 +71,9 @@ def estimate(request: HttpRequest, body: SweepIn) -> EstimateOut:
 
 
 @router.get("/kinds", response=dict[str, dict[str, Any]])
-def list_kinds(request: HttpRequest) -> dict[str, dict[str, Any]]:
-    """The JSON schema of each kind's config."""
-    return {name: kind.config.model_json_schema() for name, kind in KINDS.items()}
+def list_kinds(request: HttpRequest, skill: str = DEFAULT_SKILL) -> dict[str, dict[str, Any]]:
+    """The JSON schema of each kind's config, for a task of this skill."""
+    return {name: kind.config.model_json_schema() for name, kind in kinds_of(skill_of({"skill": skill})).items()}
 
 
 def task_by_id(task_id: int) -> SavedTask:

@@ -4,8 +4,8 @@ import math
 from functools import cache
 from typing import Any
 
-from pivotcore.specs.kinds import KINDS
 from webapp.catalog.models import SavedTask
+from webapp.catalog.services import check_meshes
 from webapp.runs.models import Run, Status
 
 RECENT_RUNS = 100
@@ -21,9 +21,10 @@ class Estimator:
         self._finished = cache(_finished_runs)
 
     def new_run(self, kind: str, task_values: dict[str, Any], config: dict[str, Any]) -> Run:
-        """Not yet saved."""
+        """Not yet saved. Whatever is launched comes through here."""
+        check_meshes(task_values)
         run = Run(task=self._task, kind=kind, task_values=task_values, config=config, expected_bytes=UNKNOWN_BYTES)
-        work = KINDS[kind].work
+        work, pace_s = run.kind_spec.work, run.kind_spec.pace_s
 
         def distance(past: Run) -> float:
             differences = sum(value != past.config[key] for key, value in config.items() if key != "seed")
@@ -36,7 +37,7 @@ class Estimator:
             run.expected_s = (nearest.elapsed_s or 0) * ratio
             run.expected_bytes = round(nearest.size_bytes * max(1, ratio))
         else:
-            run.expected_s = START_UP_S + KINDS[kind].pace_s * work(config)
+            run.expected_s = START_UP_S + pace_s * work(config)
             self.has_guessed = True
         return run
 

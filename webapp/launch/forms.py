@@ -1,7 +1,6 @@
 """The launch form. Its fields come from the kinds' configs."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,13 +8,15 @@ from django.http import QueryDict
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
-from pivotcore.specs.kinds import KINDS, Kind
-from pivotcore.specs.pipeline import build_pipeline, flattened, parse_assignments, parse_value
+from pivotcore.specs.kinds import KINDS, Kind, kinds_of
+from pivotcore.specs.pipeline import MESHES_KEY, UNSET, build_pipeline, flattened, parse_assignments, parse_value
+from webapp.catalog.forms import GENERATED
 from webapp.catalog.models import SavedTask
 from webapp.catalog.task_files import toml_literal
 from webapp.launch.plan import MOST_PIPELINES, Launch, Plan, plan_launch
 from webapp.runs import selectors, storage
 from webapp.runs.models import Run
+from webapp.shapes.selectors import set_choices
 from webapp.spec_form import FormField, SpecForm
 
 FEWEST_AXIS_ROWS = 2
@@ -53,7 +54,8 @@ class LaunchForm:
         self._axis_texts = [(key.strip(), values) for key, values in rows if key.strip() or values.strip()]
         self.axis_rows = self._axis_texts + [("", "")] * max(1, FEWEST_AXIS_ROWS - len(self._axis_texts))
         self._preset = build_pipeline(task.values, str(self.texts["preset"]))
-        self.stages = [self._stage(kind, texts) for kind in KINDS.values()]
+        self.stages = [self._stage(kind, texts) for kind in kinds_of(task.skill).values()]
+        self.meshes = None if task.is_pivoting else _meshes_field(texts)
         self.errors = {key: message for stage in self.stages for key, message in stage.form.errors.items()}
         self.plan: Plan | None = None
         try:
@@ -94,6 +96,8 @@ class LaunchForm:
             preset = self._preset.configs[stage.kind.name].model_dump(mode="json")
             entered = stage.form.spec.model_dump(mode="json")
             overrides |= {f"{stage.kind.name}.{key}": value for key, value in entered.items() if value != preset[key]}
+        if self.meshes and self.meshes.value:
+            overrides[MESHES_KEY] = parse_value(self.meshes.value)
         axes = {key: _values(key, values) for key, values in self._axis_texts}
         if len(axes) < len(self._axis_texts):
             raise InputError("axes: a field is swept twice")
@@ -120,13 +124,21 @@ def texts_of_clone(run: Run, whole_pipeline: bool) -> QueryDict:
         known = {key: value for key, value in each.config.items() if key in each.kind_spec.config.model_fields}
         for field in SpecForm(each.kind_spec.config.parse(known | {"seed": 0}), prefix=f"{each.kind}.").fields:
             texts.setlist(field.key, field.texts or [""])
-    texts["overrides"] = _assignments(flattened(run.task_values), flattened(run.task.values))
+    present = flattened(run.task.values)
+    changed = {
+        key: toml_literal(value) for key, value in flattened(run.task_values).items() if value != present.get(key)
+    }
+    texts[MESHES_KEY] = changed.pop(MESHES_KEY, "")
+    texts["overrides"] = "\n".join(f"{key}={text}" for key, text in changed.items())
     return texts
 
 
-def _assignments(wanted: Mapping[str, Any], present: Mapping[str, Any]) -> str:
-    changed = {key: value for key, value in wanted.items() if value != present.get(key)}
-    return "\n".join(f"{key}={toml_literal(value)}" for key, value in changed.items())
+def _meshes_field(texts: QueryDict) -> FormField:
+    """Its values are those of an override."""
+    field = FormField(MESHES_KEY, "choice", [], "Train or judge on other objects", [texts.get(MESHES_KEY, "")])
+    sets = {toml_literal(value): label for value, label in set_choices()}
+    field.offer({"": "The task's own", UNSET: GENERATED, **sets})
+    return field
 
 
 def _values(key: str, text: str) -> list[Any]:

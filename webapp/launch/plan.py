@@ -9,10 +9,10 @@ from typing import Annotated, Any
 from pydantic import Field, StrictInt
 
 from pivotcore.specs.base import InputError, Spec
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.pipeline import build_pipeline, flattened
+from pivotcore.specs.skills import AnyTask, parse_task
 from pivotcore.specs.sweep import DistinctRuns, Seed
-from pivotcore.specs.task import Task
 from pivotcore.specs.world import check_fits
 from webapp.catalog.models import SavedTask
 from webapp.launch.estimates import Estimator
@@ -93,7 +93,7 @@ def distinct_runs(estimator: Estimator) -> DistinctRuns[Step]:
 
 def plan_launch(task: SavedTask, launch: Launch) -> Plan:
     reused = reused_runs(task, launch.reuse)
-    kinds = kinds_to_run(reused, launch.until)
+    kinds = kinds_to_run(list(kinds_of(task.skill)), reused, launch.until)
     if kinds == ["student", "evaluation"] and launch.has_no_use_for_student:
         kinds.remove("student")
     _check_sweep(launch, kinds)
@@ -119,18 +119,18 @@ def reused_runs(task: SavedTask, run_id: int | None) -> dict[str, Run]:
     return {each.kind: each for each in [*selectors.ancestors(run), run]}
 
 
-def kinds_to_run(reused: Mapping[str, Run], until: str) -> list[str]:
-    if until not in KINDS:
-        raise InputError(f"until: {until!r:.60} is not one of {', '.join(KINDS)}")
+def kinds_to_run(kinds: list[str], reused: Mapping[str, Run], until: str) -> list[str]:
+    if until not in kinds:
+        raise InputError(f"until: {until!r:.60} is not one of {', '.join(kinds)}")
     if until in reused:
         raise InputError(f"until: the {until} run is reused, so nothing is left to do")
-    return [kind for kind in list(KINDS)[: list(KINDS).index(until) + 1] if kind not in reused]
+    return [kind for kind in kinds[: kinds.index(until) + 1] if kind not in reused]
 
 
-def check_inputs(task: Task, kinds: list[str], inputs: Iterable[Run], field_name: str) -> None:
+def check_inputs(task: AnyTask, kinds: list[str], inputs: Iterable[Run], field_name: str) -> None:
     """Refuse new runs of these kinds if the task does not suit the runs that they go on from."""
     for run in inputs:
-        theirs = Task.parse(run.task_values)
+        theirs = parse_task(run.task_values)
         if theirs.skill != task.skill:
             raise InputError(f"{field_name}: {run} is for {theirs.skill}, and this task is {task.skill}")
         if run.kind != "teacher":
@@ -140,7 +140,7 @@ def check_inputs(task: Task, kinds: list[str], inputs: Iterable[Run], field_name
         if changed and "student" in kinds:
             raise InputError(
                 f"{field_name}: a student trains on its teacher's task, and {run} has another {changed[0]}; "
-                "go on from the plans, or from a student"
+                f"go on from {'the plans' if run.is_pivoting else 'the start'}, or from a student"
             )
         try:
             check_fits(task, theirs)

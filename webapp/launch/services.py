@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import kinds_of
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.launch.estimates import Estimator
@@ -32,9 +32,9 @@ def start_sweep(task: SavedTask, user: User, launch: Launch) -> Sweep:
 
 @transaction.atomic
 def start_run(task: SavedTask, user: User, kind: str, config: Mapping[str, Any], input_ids: Mapping[str, int]) -> Run:
-    if kind not in KINDS:
-        raise InputError(f"kind: {kind!r:.60} is not one of {', '.join(KINDS)}")
-    parsed = KINDS[kind].config.parse(config, prefix="config").model_dump(mode="json")
+    if kind not in (kinds := kinds_of(task.skill)):
+        raise InputError(f"kind: {kind!r:.60} is not one of {', '.join(kinds)}")
+    parsed = kinds[kind].config.parse(config, prefix="config").model_dump(mode="json")
     inputs = _find_inputs(task, kind, input_ids)
     check_inputs(task.spec, [kind], inputs, "inputs")
     run = Estimator(task).new_run(kind, task.spec.model_dump(mode="json"), parsed)
@@ -62,7 +62,7 @@ def _queue(steps: Sequence[Step], user: User) -> None:
 
 def _find_inputs(task: SavedTask, kind: str, input_ids: Mapping[str, int]) -> Iterable[Run]:
     """The named runs. One that is not named is the task's newest, or what another input was made from."""
-    needed = KINDS[kind].inputs
+    needed = kinds_of(task.skill)[kind].inputs
     if unknown := sorted(input_ids.keys() - set(needed)):
         raise InputError(f"inputs.{unknown[0]}: unknown key; a {kind} run reads {', '.join(needed) or 'no other run'}")
     found: dict[str, Run] = {}

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.presets import PRESETS
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
@@ -40,7 +40,7 @@ def launch_page(request: SignedInRequest, task_id: int) -> HttpResponse:
         "task": task,
         "form": form,
         "presets": PRESETS,
-        "kinds": KINDS,
+        "kinds": kinds_of(task.skill),
         "reusable": list(dict.fromkeys([*chosen, *usable[:MOST_REUSABLE]])),
     }
     return render(request, "launch/launch.html", context, status=422 if request.method == "POST" else 200)

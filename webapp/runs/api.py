@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from pivotcore.specs.base import InputError, Spec
 from pivotcore.specs.episode import Episode, EpisodeHeader, read_episode, read_episode_index
+from pivotcore.specs.spatial_episode import SpatialEpisode
 from webapp.accounts.http import SignedInRequest
 from webapp.console import sessions
 from webapp.paging import Window
@@ -131,10 +132,14 @@ def list_episodes(request: HttpRequest, run_id: int) -> list[EpisodeHeader]:
     return read_episode_index(_run(run_id).folder)
 
 
-@router.get("/runs/{int:run_id}/episodes/{int:number}", response=Episode)
-def get_episode(request: HttpRequest, run_id: int, number: int) -> Episode:
+@router.get("/runs/{int:run_id}/episodes/{int:number}", response=Episode | SpatialEpisode)
+def get_episode(request: HttpRequest, run_id: int, number: int) -> HttpResponse:
+    """That of a `rearrange` run has `space`, which is `3d`."""
+    run = _run(run_id)
     try:
-        return read_episode(_run(run_id).folder, number)
+        if run.is_pivoting:
+            return as_json(read_episode(run.folder, number))
+        return as_json(SpatialEpisode.read(run.folder / "episodes" / f"{number}.json"))
     except InputError as error:
         raise Http404 from error
 

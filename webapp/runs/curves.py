@@ -60,7 +60,10 @@ def read_points(run_id: int, keys: Iterable[str] | None = None) -> dict[str, Flo
 
 def curve_labels(runs: Sequence[Run]) -> dict[str, str]:
     """The curves that the runs' kinds declare, in that order, then any others that they reported."""
-    declared = {curve.key: curve.label for run in runs for curve in run.kind_spec.curves}
+    declared: dict[str, str] = {}
+    for curve in (curve for run in runs for curve in run.kind_spec.curves):
+        if declared.setdefault(curve.key, curve.label) != curve.label:  # one kind's label would mislead about another
+            declared[curve.key] = titled(curve.key)
     reported = MetricChunk.objects.filter(run__in=runs).order_by("key").values_list("key", flat=True).distinct()
     return declared | {key: titled(key) for key in reported if key not in declared}
 

@@ -27,7 +27,9 @@ def index_parameters(run: Run, ancestors: Iterable[Run]) -> None:
 
 
 def index_results(run_id: int, summary: Mapping[str, Any]) -> None:
-    Fact.objects.bulk_create(_facts(run_id, flattened(summary, RESULT).items()))
+    """Not those by object, which would be thousands."""
+    results = ((key, value) for key, value in flattened(summary, RESULT).items() if ".by_object." not in key)
+    Fact.objects.bulk_create(_facts(run_id, results))
 
 
 def index_tags(run: Run) -> None:

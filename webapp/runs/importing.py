@@ -18,12 +18,13 @@ from django.utils import timezone
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
-from pivotcore.specs.kinds import KINDS
+from pivotcore.specs.kinds import KINDS, Kind, kinds_of
 from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
-from webapp.catalog.services import create_task
+from webapp.catalog.services import find_or_add_task
 from webapp.runs import curves, services, storage
+from webapp.runs.meshes import drop_paths_from_weights, without_path
 from webapp.runs.models import Pipeline, Run, Status
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -63,16 +64,19 @@ def import_folder(folder: Path, user: User) -> Pipeline:
     storage.check_room(sum(storage.folder_bytes(folder / kind) for kind in records))
     first = next(iter(records.values()))
     with ExitStack() as undo, transaction.atomic():
-        values = first.task.model_dump(mode="json")
-        same = (task for task in SavedTask.objects.filter(archived=False) if task.values == values)
-        task = next(same, None) or create_task(first.task, user)
+        task = find_or_add_task(first.task, user)
         runs: dict[str, Run] = {}
         for kind, record in records.items():
-            run = services.add_run(_as_run(record, task, user), [runs[name] for name in KINDS[kind].inputs])
+            run = services.add_run(
+                _as_run(record, task, user), [runs[name] for name in kinds_of(task.skill)[kind].inputs]
+            )
             if run.folder.exists():
                 raise InputError(f"{run.folder} holds a run of another database")
             undo.callback(shutil.rmtree, run.folder, ignore_errors=True)
             _copy(folder, kind, run)
+            if not run.is_pivoting:
+                record.write(run.folder / "run.json")
+                drop_paths_from_weights(run.folder)
             _take_curves(folder / kind / METRICS_FILE, run)
             storage.take_stock(run)
             runs[kind] = run
@@ -82,9 +86,14 @@ def import_folder(folder: Path, user: User) -> Pipeline:
     return pipeline
 
 
+def _kinds_in(folder: Path) -> dict[str, Kind]:
+    first = next((path for kind in KINDS if (path := folder / kind / "run.json").is_file()), None)
+    return kinds_of(RunRecord.read(first).task.skill) if first else {}
+
+
 def _finished_records(folder: Path) -> dict[str, RunRecord]:
     records = {}
-    for kind in KINDS:
+    for kind in (kinds := _kinds_in(folder)):
         path = folder / kind / "run.json"
         # Through JSON again, in which NaN becomes null.
         record = path.is_file() and RunRecord.model_validate(json.loads(RunRecord.read(path).model_dump_json()))
@@ -93,7 +102,10 @@ def _finished_records(folder: Path) -> dict[str, RunRecord]:
         seconds = record.summary.get("seconds")
         if record.kind != kind or not (isinstance(seconds, int | float) and 0 <= seconds < 1e9):
             raise InputError(f"{path}: is not the record of a finished {kind} run")
-        record.config = KINDS[kind].config.parse(record.config, prefix=f"{path}: config").model_dump(mode="json")
+        if kinds_of(record.task.skill) is not kinds:
+            raise InputError(f"{path}: is of another skill than the runs before it")
+        record.task = without_path(record.task)
+        record.config = kinds[kind].config.parse(record.config, prefix=f"{path}: config").model_dump(mode="json")
         try:
             read_episode_index(folder / kind)
         except ValueError:

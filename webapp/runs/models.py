@@ -8,7 +8,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from pivotcore.specs.kinds import ALL_KINDS, TRIAL, Kind
+from pivotcore.specs.kinds import TRIAL, Kind, kind_named
+from pivotcore.specs.skills import PIVOTING_SKILLS, skill_of
 from pivotcore.specs.stored import FORMAT_VERSION, LOG_FILE
 from webapp.catalog.models import SavedTask
 
@@ -80,7 +81,15 @@ class Run(models.Model):
 
     @property
     def kind_spec(self) -> Kind:
-        return ALL_KINDS[self.kind]
+        return kind_named(self.kind, self.skill)
+
+    @property
+    def skill(self) -> str:
+        return skill_of(self.task_values)
+
+    @property
+    def is_pivoting(self) -> bool:
+        return self.skill in PIVOTING_SKILLS
 
     @property
     def folder(self) -> Path:

@@ -4,13 +4,17 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from pydantic import Field, StringConstraints
 
 from pivotcore.specs.base import Spec
+from pivotcore.specs.pipeline import meshes_of
+from pivotcore.specs.stored import SHAPES_LINK
 from webapp.runs import facts, hints, lifecycle, selectors, storage
 from webapp.runs.models import ACTIVE, UNSUCCESSFUL, Pipeline, Run, Sweep
+from webapp.shapes.models import SETS_FOLDER
 
 Controlled = Run | Pipeline | Sweep
 Tag = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=50, pattern=r"^[^\x00-\x1f,]*$")]
@@ -41,10 +45,14 @@ def add_pipeline(runs: Sequence[Run], **fields: Any) -> Pipeline:
 def link_folders(pipeline: Pipeline) -> None:
     """Lay the runs out as `pivotlab run` does, so that the other commands can use what the browser trained."""
     pipeline.folder.mkdir(parents=True, exist_ok=True)
-    for run in pipeline.runs.all():
-        link = pipeline.folder / run.kind
+    runs = list(pipeline.runs.all())
+    targets = {run.kind: run.folder for run in runs}
+    if any(meshes_of(run.task_values) for run in runs):
+        targets[SHAPES_LINK] = settings.DATA_DIR / SETS_FOLDER
+    for name, target in targets.items():
+        link = pipeline.folder / name
         link.unlink(missing_ok=True)
-        link.symlink_to(os.path.relpath(run.folder, pipeline.folder))
+        link.symlink_to(os.path.relpath(target, pipeline.folder))
 
 
 @transaction.atomic

@@ -19,8 +19,8 @@ from webapp.runs import selectors
 from webapp.runs.models import ACTIVE, Artifact, Pipeline, Run, Status, Sweep
 
 RESERVE_BYTES = 500 * 2**20  # for the database, and the checkpoint of a run in progress
-POLICY_FILE = "policy.safetensors"
-BUNDLED_FILES = (POLICY_FILE, "estimator.safetensors", "run.json")
+POLICY_FILES = ("policy.safetensors", "student.safetensors")  # either is a controller by itself
+BUNDLED_FILES = (*POLICY_FILES, "estimator.safetensors", "run.json")
 
 
 class Disk(BaseModel):
@@ -93,7 +93,7 @@ def take_stock(run: Run) -> None:
 
 
 def has_policy(run: Run) -> bool:
-    return run.status == Status.FINISHED and (run.folder / POLICY_FILE).is_file()
+    return run.status == Status.FINISHED and any((run.folder / name).is_file() for name in POLICY_FILES)
 
 
 def policy_bundle(run: Run) -> bytes:

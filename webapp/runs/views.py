@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from pivotcore.specs.kinds import KINDS, TOOLS
+from pivotcore.specs.kinds import KINDS, TOOLS, kinds_of
 from pivotcore.specs.task import TIP_RADIUS_M
 from webapp.accounts.http import SignedInRequest
 from webapp.celery import TRAINING_QUEUE
@@ -53,7 +53,11 @@ def sweep_page(request: HttpRequest, sweep_id: int) -> HttpResponse:
         "sweep": sweep,
         "page": page_of(request, selectors.newest_pipelines().filter(sweep=sweep).reverse()),
         "statuses": [(status, statuses[status]) for status in Status.values if status in statuses],
-        "runs_by_kind": [(kind, own) for kind in KINDS.values() if (own := [r for r in runs if r.kind == kind.name])],
+        "runs_by_kind": [
+            (kind, own)
+            for kind in kinds_of(sweep.task.skill).values()
+            if (own := [r for r in runs if r.kind == kind.name])
+        ],
     }
     return render(request, "runs/sweep.html", context | state_of(runs))
 
@@ -114,6 +118,11 @@ def state_of(runs: Sequence[Run]) -> dict[str, Any]:
     }
 
 
+def _summary_templates(run: Run) -> list[str]:
+    """The first that exists is used."""
+    return [f"runs/{run.skill}/{run.kind}.html", f"runs/summaries/{run.kind}.html", "runs/summaries/any.html"]
+
+
 def _report(runs: Sequence[Run]) -> dict[str, Any]:
     """What `runs/report.html` shows of one run or of a pipeline's. The latest come first."""
     started = [run for run in reversed(runs) if run.started_at]
@@ -125,11 +134,7 @@ def _report(runs: Sequence[Run]) -> dict[str, Any]:
         "cause_of_end": next((run for run in runs if run.reason), None),
         "judged": next((run for run in finished if "clean_success_interval" in (run.summary or {})), None),
         "figures": [(run, f"tools/{run.kind}.html") for run in finished if run.kind in TOOLS],
-        "summaries": [
-            (run, [f"runs/summaries/{run.kind}.html", "runs/summaries/any.html"])
-            for run in finished
-            if run.kind not in TOOLS
-        ],
+        "summaries": [(run, _summary_templates(run)) for run in finished if run.kind not in TOOLS],
         "tip_radius_m": TIP_RADIUS_M,
         "replayed": next((run for run in finished if (run.folder / "episodes").is_dir()), None),
         "logged": started[0] if started else None,

@@ -18,7 +18,7 @@ router = Router(tags=["studies"])
 
 class StudyIn(StudySettings):
     name: str
-    task: StrictInt
+    task: StrictInt | None = Field(None, description="By default the study's own")
 
 
 class StudyOut(BaseModel):
@@ -33,9 +33,8 @@ class StudyOut(BaseModel):
 @router.post("/studies", response={201: StudyOut})
 def start_study(request: SignedInRequest, body: StudyIn) -> Status[StudyOut]:
     settings = StudySettings(**body.model_dump(include=set(StudySettings.model_fields)))
-    return Status(
-        201, _out(services.start_study(study_named(body.name), task_by_id(body.task), request.user, settings))
-    )
+    task = None if body.task is None else task_by_id(body.task)
+    return Status(201, _out(services.start_study(study_named(body.name), task, request.user, settings)))
 
 
 @router.get("/studies/{int:study_id}", response=StudyOut)

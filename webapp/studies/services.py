@@ -1,5 +1,6 @@
 """Queueing a study."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from pivotcore.studies.plan import PlannedCondition, plan_study
 from pivotcore.studies.study import Study, StudySettings
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
+from webapp.catalog.services import find_or_add_task
 from webapp.launch.estimates import Estimator
 from webapp.launch.plan import Plan, PlannedPipeline, Step, distinct_runs
 from webapp.launch.services import start_plan
@@ -16,13 +18,14 @@ from webapp.studies.models import StudySweep
 
 
 class StudyPlan:
-    """What a study would queue. Nothing is saved."""
+    """What a study would queue, with no task on its own. Nothing is saved."""
 
-    def __init__(self, study: Study, task: SavedTask, settings: StudySettings) -> None:
+    def __init__(self, study: Study, task: SavedTask | None, settings: StudySettings) -> None:
+        task = task or SavedTask(values=study.default_task.model_dump(mode="json"))
         runs = distinct_runs(estimator := Estimator(task))
         self.conditions = plan_study(study, task.values, settings, runs)
         swept = _swept_values(self.conditions)
-        self.axes = {key: list(dict.fromkeys(values[key] for values in swept)) for key in swept[0]}
+        self.axes = {key: _distinct(values[key] for values in swept) for key in swept[0]}
         pipelines = [
             PlannedPipeline(seed, settings.overrides | each.condition.world | values, list(steps.values()))
             for each, values in zip(self.conditions, swept, strict=True)
@@ -32,7 +35,8 @@ class StudyPlan:
 
 
 @transaction.atomic
-def start_study(study: Study, task: SavedTask, user: User, settings: StudySettings) -> StudySweep:
+def start_study(study: Study, task: SavedTask | None, user: User, settings: StudySettings) -> StudySweep:
+    task = task or find_or_add_task(study.default_task, user)
     planned = StudyPlan(study, task, settings)
     sweep = StudySweep.objects.create(
         task=task,
@@ -61,5 +65,10 @@ def _swept_values(conditions: list[PlannedCondition[Step]]) -> list[dict[str, An
     """For each condition, its value of every key in which conditions differ; None where it leaves that alone."""
     own = [flattened(each.condition.overrides) for each in conditions]
     keys = dict.fromkeys(key for values in own for key in values)
-    differing = [key for key in keys if len({values.get(key) for values in own}) > 1]
+    differing = [key for key in keys if len(_distinct(values.get(key) for values in own)) > 1]
     return [{key: values.get(key) for key in differing} for values in own]
+
+
+def _distinct(values: Iterable[Any]) -> list[Any]:
+    """A range is a list, which no set can hold."""
+    return list({repr(value): value for value in values}.values())

@@ -22,16 +22,16 @@ def study_list(request: SignedInRequest) -> HttpResponse:
     """Also the form that starts one. Its fields are in the address, so that a link restores them."""
     texts, tasks = request.POST or request.GET, SavedTask.objects.filter(archived=False).order_by("pk")
     task = next((task for task in tasks if str(task.pk) == texts.get("task")), None)
-    context: dict[str, Any] = {"texts": texts, "tasks": tasks, "task": task or tasks.first(), "presets": PRESETS}
+    context: dict[str, Any] = {"texts": texts, "tasks": tasks, "task": task, "presets": PRESETS}
     plans = {}
     try:
-        if task is None and (texts.get("task") or request.method == "POST"):
+        if task is None and texts.get("task"):
             raise InputError("task: choose one that is not archived")
         settings = _settings(texts)
-        if task and request.method == "POST":
+        if request.method == "POST":
             return redirect(services.start_study(study_named(texts.get("name", "")), task, request.user, settings))
-        if context["task"] and request.headers.get("HX-Request"):  # too slow for every live update of the page
-            plans = {name: _plan_or_refusal(name, context["task"], settings) for name in STUDIES}
+        if request.headers.get("HX-Request"):  # too slow for every live update of the page
+            plans = {name: _plan_or_refusal(name, task, settings) for name in STUDIES}
     except InputError as error:
         context["error"] = str(error)
     context |= {"offers": [(study, plans.get(name)) for name, study in STUDIES.items()]}
@@ -69,7 +69,7 @@ def _settings(texts: QueryDict) -> StudySettings:
     return StudySettings.parse({"preset": texts.get("preset", "default"), "overrides": overrides, **numbers})
 
 
-def _plan_or_refusal(name: str, task: SavedTask, settings: StudySettings) -> dict[str, Any]:
+def _plan_or_refusal(name: str, task: SavedTask | None, settings: StudySettings) -> dict[str, Any]:
     """Settings that suit one study may not suit another."""
     try:
         return {"planned": services.StudyPlan(STUDIES[name], task, settings)}

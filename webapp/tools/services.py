@@ -8,6 +8,7 @@ from pivotcore.specs.configs.envelope import EnvelopeConfig
 from pivotcore.specs.configs.transfer import FEWEST_TRIALS, MOST_TRIALS
 from pivotcore.specs.envelope import axes_of
 from pivotcore.specs.kinds import TOOLS
+from pivotcore.specs.skills import parse_task, pivoting_only
 from pivotcore.specs.task import Task
 from pivotcore.specs.transfer import fitted_task
 from webapp.accounts.models import User
@@ -24,7 +25,7 @@ EPISODE_S = {"fast": 0.04, "arm": 1.2}  # roughly, on two cores
 
 def tools_for(run: Run) -> list[str]:
     offered = {"teacher": ["envelope"], "student": ["envelope"], "trial": ["gap", "fit"]}
-    return offered.get(run.kind, []) if run.status == Status.FINISHED else []
+    return offered.get(run.kind, []) if run.status == Status.FINISHED and run.is_pivoting else []
 
 
 def series_with(trial: Run) -> list[Run]:
@@ -36,6 +37,7 @@ def series_with(trial: Run) -> list[Run]:
 
 @transaction.atomic
 def start_tool(source: Run, user: User, kind: str, values: Mapping[str, Any]) -> Run:
+    task = pivoting_only(parse_task(source.task_values), "an envelope, gap or fit")
     if kind not in tools_for(source):
         raise InputError(
             f"kind: {kind!r:.60} cannot start from {source}; an envelope needs a finished teacher or student, "
@@ -47,7 +49,7 @@ def start_tool(source: Run, user: User, kind: str, values: Mapping[str, Any]) ->
     if isinstance(config, EnvelopeConfig):
         if config.controller not in (source.kind, "mpc"):
             raise InputError(f"controller: {source} offers {source.kind}, or mpc on its task")
-        x_values, y_values = axes_of(Task.parse(source.task_values), config)
+        x_values, y_values = axes_of(task, config)
         run.expected_s, inputs = len(x_values) * len(y_values) * config.episodes * EPISODE_S[config.plant], [source]
     else:
         inputs = series_with(source)
