@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmarks.peers import SB3, SBX, Race, race_to_90, stock_steps_per_s
 from benchmarks.silent import Silent
+from pivotcore.learning.course import pivoting_training
 from pivotcore.learning.teacher_training import TeacherTraining
 from pivotcore.planning.plans import PlanSet
 from pivotcore.specs.configs.teacher import TeacherConfig
@@ -37,7 +38,7 @@ class _StopAt90(Silent):
 def our_race(task: Task, config: TeacherConfig, plans: PlanSet) -> Race:
     with tempfile.TemporaryDirectory() as folder:
         reporter = _StopAt90()
-        reporter.training = TeacherTraining(Job(task, config, {}, Path(folder), reporter), plans)
+        reporter.training = pivoting_training(Job(task, config, {}, Path(folder), reporter), plans)
         progress = reporter.training.progress
         try:
             reporter.training.train()

@@ -14,7 +14,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from pivotcore.learning.checks import check_policy
 from pivotcore.learning.environment import TrainingEnvironment
 from pivotcore.learning.features import FEATURE_COUNT
-from pivotcore.learning.policy import ACTION_COUNT, LAYERS, Policy
+from pivotcore.learning.policy import ACTION_COUNT, Policy
 from pivotcore.learning.teacher_training import GOOD_SHARE
 from pivotcore.planning.plans import PlanSet
 from pivotcore.runtime import core_count, random_stream
@@ -95,7 +95,7 @@ def warm_up_on_plans(model: sb3.SAC | sbx.SAC, environment: TrainingEnvironment)
 def actor_weights(model: sb3.SAC | sbx.SAC) -> Arrays:
     if isinstance(model, sbx.SAC):
         dense = model.policy.actor_state.params["params"]
-        layers = [(dense[f"Dense_{n}"]["kernel"], dense[f"Dense_{n}"]["bias"]) for n in range(LAYERS)]
+        layers = [(dense[f"Dense_{n}"]["kernel"], dense[f"Dense_{n}"]["bias"]) for n in range(3)]
     else:
         linear = [*model.actor.latent_pi[::2], model.actor.mu]
         layers = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in linear]

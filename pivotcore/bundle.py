@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pivotcore.learning.policy import POLICY_FILE, Policy, TeacherController
+from pivotcore.learning.actor import POLICY_FILE
+from pivotcore.learning.policy import Policy, TeacherController
 from pivotcore.learning.student import ESTIMATOR_FILE, Student, StudentController
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
 from pivotcore.perception.views import View

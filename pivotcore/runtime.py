@@ -20,8 +20,13 @@ def core_count() -> int:
 
 def learner_threads() -> int:
     """Half the cores. torch's threads wait for each other by spinning, so with one on every core, any other busy
-    program slows training twentyfold."""
-    return max(1, core_count() // 2)
+    program slows training twentyfold. Networks this small gain nothing from more than four."""
+    return min(4, max(1, core_count() // 2))
+
+
+def plant_threads() -> int:
+    """The cores that a learner beside the plant leaves."""
+    return max(1, core_count() - learner_threads())
 
 
 def random_stream(seed: int, purpose: str, *numbers: int) -> np.random.Generator:

@@ -8,11 +8,11 @@ from pivotcore.trials.interfaces import Floats
 POLICY_FILE = "policy.safetensors"
 
 
-def actor_mode(weights: Arrays, features: Floats) -> Floats:
-    """Its likeliest action. `weights.N` is (inputs, outputs), and the last layer gives means, then log spreads."""
+def actor_mode(weights: Arrays, features: Floats, actions: int) -> Floats:
+    """Its likeliest action. `weights.N` is (inputs, outputs), and the last layer gives the means first."""
     values, layers = features.astype(np.float32), len(weights) // 2
     for layer in range(layers):
         values = values @ weights[f"weights.{layer}"] + weights[f"biases.{layer}"]
         if layer < layers - 1:
             np.maximum(values, 0, out=values)
-    return np.asarray(np.tanh(values[:, : values.shape[1] // 2]), dtype=float)
+    return np.asarray(np.tanh(values[:, :actions]), dtype=float)

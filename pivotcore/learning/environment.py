@@ -1,13 +1,13 @@
 """A batch of training episodes, each of which restarts in a new world when it ends."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from pivotcore.geometry import centre_at_barrier_m, lengths, limit_length, rotate
 from pivotcore.learning.features import FEATURE_COUNT, TeacherInputs, scaled_properties, tip_from_far_end_m
 from pivotcore.learning.guide import Guide
+from pivotcore.learning.interfaces import Step
 from pivotcore.learning.rewards import REWARD_FORMS, Transition
 from pivotcore.planning.plans import PlanSet
 from pivotcore.simulation.sensors import SimulatedSensors, true_privileged
@@ -23,15 +23,6 @@ ANGLE_ERROR_RAD = math.radians(1.5)
 # Following a plan: how far ahead to aim, then shares of the longest command.
 PLAN_LEAD_RAD, PLAN_PULL, PLAN_PRESS = 0.16, 0.7, 0.65
 PROGRESS_M = 0.002  # less than this does not end a stall
-
-
-@dataclass
-class Step:
-    observation: Floats  # of the next episode, where one has just ended
-    final_observation: Floats  # before any restart
-    reward: Floats
-    terminated: Flags
-    ended: Flags  # terminated, or cut short, in which case the critic still looks ahead
 
 
 class TrainingEnvironment:

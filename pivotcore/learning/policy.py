@@ -4,33 +4,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
+from pivotcore.learning.actor import POLICY_FILE, actor_mode
 from pivotcore.learning.features import TeacherInputs
 from pivotcore.specs.configs.teacher import ActionFrame
 from pivotcore.specs.task import Task
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 from pivotcore.trials.interfaces import Command, Floats, Observation, Privileged
 
-POLICY_FILE = "policy.safetensors"
 ACTION_COUNT = 2
-LAYERS = 3
 
 
 @dataclass(frozen=True)
 class Policy:
     task: Task  # the one it was trained on, which fixes the scale of its inputs and commands
     action_frame: ActionFrame
-    weights: Arrays  # of the actor: `weights.N` is (inputs, outputs), and `biases.N`
+    weights: Arrays  # of the actor
 
     def action(self, features: Floats) -> Floats:
-        """The mode of the actor's distribution."""
-        values = features.astype(np.float32)
-        for layer in range(LAYERS):
-            values = values @ self.weights[f"weights.{layer}"] + self.weights[f"biases.{layer}"]
-            if layer < LAYERS - 1:
-                np.maximum(values, 0, out=values)
-        return np.asarray(np.tanh(values[:, :ACTION_COUNT]), dtype=float)
+        return actor_mode(self.weights, features, ACTION_COUNT)
 
     def save(self, folder: Path) -> None:
         details = {"task": self.task.model_dump(mode="json"), "action_frame": self.action_frame}

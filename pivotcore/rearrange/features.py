@@ -75,6 +75,9 @@ class Insight:
     errand: Errand
     clearance_m: Floats  # of the fingertip from the object
     is_still: Flags
+    pose: Floats
+    axis: Floats
+    force_n: Floats
 
     @property
     def is_finished(self) -> Flags:
@@ -108,4 +111,6 @@ def insight_into(observation: Observation) -> Insight:
         ]
     ).clip(-5, 5)
     is_still = (sizes(truth.velocity[:, :3]) < STILL_M_PER_S) & (sizes(truth.velocity[:, 3:]) < STILL_RAD_PER_S)
-    return Insight(features.astype(np.float32), frame, errand, clearance_m, is_still)
+    return Insight(
+        features.astype(np.float32), frame, errand, clearance_m, is_still, truth.pose, bodies.axis, sizes(truth.force_n)
+    )

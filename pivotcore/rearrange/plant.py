@@ -7,11 +7,12 @@ import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
 
+from pivotcore.rearrange.batches import put_rows, take_rows
 from pivotcore.rearrange.interfaces import Command, Observation, Truth, springs_for
 from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.poses import from_coordinates, sizes, to_coordinates, turned
 from pivotcore.rearrange.scene import TIMESTEP_S, compile_model, model_for
-from pivotcore.rearrange.worlds import Bodies, Body, ShapeSet, World
+from pivotcore.rearrange.worlds import Bodies, Body, ShapeSet, World, shape_set
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Flags, Rows
@@ -29,7 +30,7 @@ def _compiled(shapes: ShapeSet) -> list[mujoco.MjModel]:
 
 class PandaPlant:
     def __init__(self, task: RearrangeTask, count: int, rng: np.random.Generator, threads: int = 1) -> None:
-        self._task, self._rng, self.bodies = task, rng, Bodies(task, count)
+        self._task, self._rng, self.bodies = task, rng, Bodies.blank(shape_set(task.object.source), count)
         self._compiled = _compiled(self.bodies.set)
         largest = max(self._compiled, key=lambda model: model.nbvh)  # the only size of an MjData in which they differ
         self._data = [mujoco.MjData(largest) for _ in range(threads)]
@@ -38,8 +39,10 @@ class PandaPlant:
         self._built_for: list[Body | None] = [None] * count
         self._physics = np.zeros((count, SPIN.stop))
         self._forces_n = np.zeros((count, SUBSTEPS, 3))
+        self.arm = arm_at(self._physics[:, JOINTS])
 
     def reset(self, rows: Rows, worlds: Sequence[World]) -> Observation:
+        """Returns what those rows show."""
         for row, world in zip(rows, worlds, strict=True):
             if world.body != self._built_for[row]:
                 self._models[row] = model_for(world.body, self._compiled[world.body.shape], self._data[0])
@@ -48,11 +51,13 @@ class PandaPlant:
         self._physics[rows] = self._forces_n[rows] = 0
         self._physics[rows, JOINTS] = [world.joints_rad for world in worlds]
         self._physics[rows, POSE] = to_coordinates(np.array([world.start for world in worlds]))
-        return self._observe()
+        observation = self._observe(rows)
+        put_rows(self.arm, rows, observation.arm)
+        return observation
 
     def step(self, command: Command, active: Flags | None = None) -> Observation:
         rows = np.arange(len(self._models)) if active is None else np.flatnonzero(active)
-        springs = springs_for(command, self._arm, self._task.robot)
+        springs = springs_for(command, self.arm, self._task.robot)
         noise_nm = self._rng.normal(0, self._task.sensor_noise.torque_nm, springs.targets_rad.shape)
         pull_nm = springs.stiffness_nm_per_rad * springs.targets_rad + noise_nm
         control = np.hstack([pull_nm, springs.stiffness_nm_per_rad, springs.damping_nm_s_per_rad])[rows]
@@ -68,11 +73,13 @@ class PandaPlant:
             sensordata=forces_n,
         )
         self._physics[rows], self._forces_n[rows] = physics[:, -1], forces_n
-        return self._observe()
+        observation = self._observe(np.arange(len(self._models)))
+        self.arm = observation.arm
+        return observation
 
-    def _observe(self) -> Observation:
-        physics = self._physics.copy()
-        self._arm, pose = arm_at(physics[:, JOINTS]), from_coordinates(physics[:, POSE])
+    def _observe(self, rows: Rows) -> Observation:
+        physics, forces_n = self._physics[rows], self._forces_n[rows]
+        pose = from_coordinates(physics[:, POSE])
         velocity = np.hstack([physics[:, VELOCITY], turned(pose[:, :3, :3], physics[:, SPIN])])
-        truth = Truth(self.bodies, pose, velocity, self._forces_n.mean(axis=1), sizes(self._forces_n).max(axis=1))
-        return Observation(self._arm, physics[:, JOINT_SPEEDS], truth)
+        truth = Truth(take_rows(self.bodies, rows), pose, velocity, forces_n.mean(axis=1), sizes(forces_n).max(axis=1))
+        return Observation(arm_at(physics[:, JOINTS]), physics[:, JOINT_SPEEDS], truth)

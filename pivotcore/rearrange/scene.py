@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from pivotcore.rearrange.convex import convex_piece
 from pivotcore.rearrange.kinematics import HAND_IN_LINK_7, TORQUE_LIMITS_NM
 from pivotcore.rearrange.poses import moved
-from pivotcore.rearrange.shapes import Shape
+from pivotcore.rearrange.shapes import HULL_VERTICES, Shape
 from pivotcore.rearrange.worlds import Body
 from pivotcore.trials.interfaces import Floats
 
@@ -31,7 +31,8 @@ PIECE_LINKS = np.array([0, 1, 2, 3, 4, 5, 6, 6, 6])
 FIRST_TOUCHING = 4
 CONTACT_RAD_PER_S = 60.0  # a contact's natural frequency; the time step allows little more
 COMPILED_RADIUS_M = 0.075
-_TABLE, _ARM, _PIECES = 1, 2, 4  # bits of contype. The table meets the object's hull, which gives fewer contacts
+_TABLE, _ARM, _PIECES = 1, 2, 4  # bits of contype
+FOOT_RADIUS_M = 1e-4
 
 
 def _assets() -> Path:
@@ -89,9 +90,15 @@ def _actuators_xml() -> str:
 def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
     """Models that share an `MjData` need the same number of geoms, so spare slots hold ones that touch nothing."""
     meshes = {f"arm{n}": np.asarray(own.vertices) for n, own in enumerate(arm_pieces()) if n >= FIRST_TOUCHING}
-    meshes |= {f"piece{n}": piece.vertices * COMPILED_RADIUS_M for n, piece in enumerate([shape.hull, *shape.pieces])}
-    pieces = "".join(f'<geom mesh="piece{n + 1}" contype="{_PIECES}"/>' for n in range(len(shape.pieces)))
+    meshes |= {f"piece{n}": piece.vertices * COMPILED_RADIUS_M for n, piece in enumerate(shape.pieces)}
+    pieces = "".join(f'<geom mesh="piece{n}" contype="{_PIECES}"/>' for n in range(len(shape.pieces)))
     pieces += '<geom type="sphere" size="1e-3"/>' * (piece_slots - len(shape.pieces))
+    # The table meets a foot at each vertex of the hull. A mesh gets three contacts at most, and so never lies still.
+    feet = "".join(
+        f'<geom class="foot" pos="{_numbers(vertex * COMPILED_RADIUS_M)}" conaffinity="{_TABLE}"/>'
+        for vertex in shape.hull.vertices
+    )
+    feet += '<geom class="foot"/>' * (HULL_VERTICES - len(shape.hull.vertices))
     principal, axes = np.linalg.eigh(shape.inertia)
     quaternion = Rotation.from_matrix(axes * np.linalg.det(axes)).as_quat(scalar_first=True)
     return mujoco.MjModel.from_xml_string(f"""
@@ -103,10 +110,11 @@ def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
       <size memory="512K"/>
       <visual><global bvactive="false"/></visual>
       <default>
-        <geom type="mesh" contype="0" conaffinity="0" solimp="0.95 0.99 0.002" solref="{_numbers(_solref(0))}"/>
+        <geom type="mesh" contype="0" conaffinity="0" solref="{_numbers(_solref(0))}"/>
         <default class="arm">
           <geom contype="{_ARM}" conaffinity="{_PIECES | _TABLE}" priority="1" friction="{LINK_FRICTION}"/>
         </default>
+        <default class="foot"><geom type="sphere" size="{FOOT_RADIUS_M}" mass="0"/></default>
       </default>
       <asset>{"".join(f'<mesh name="{name}" vertex="{_numbers(own)}"/>' for name, own in meshes.items())}</asset>
       <worldbody>
@@ -116,8 +124,8 @@ def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
           <freejoint align="false"/>
           <inertial pos="{_numbers(shape.mass_centre * COMPILED_RADIUS_M)}" quat="{_numbers(quaternion)}" mass="1"
                     diaginertia="{_numbers(principal * COMPILED_RADIUS_M**2)}"/>
-          <geom name="hull" mesh="piece0" conaffinity="{_TABLE}"/>
           {pieces}
+          <body>{feet}</body>
         </body>
       </worldbody>
       <actuator>{_actuators_xml()}</actuator>
@@ -128,15 +136,16 @@ def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
 def model_for(body: Body, compiled: mujoco.MjModel, scratch: mujoco.MjData) -> mujoco.MjModel:
     """A copy with the body's size and physics, which is far quicker than compiling it again."""
     model, scale = copy.copy(compiled), body.radius_m / COMPILED_RADIUS_M
-    hull, table = model.geom("hull"), model.geom("table")
-    model.mesh_vert[model.mesh_vertadr[hull.dataid[0]] :] *= scale
+    own, table = model.body("object"), model.geom("table")
+    first_geom = own.geomadr[0]
+    model.mesh_vert[model.mesh_vertadr[model.geom_dataid[first_geom]] :] *= scale
     for lengths in (model.geom_pos, model.geom_size, model.geom_aabb, model.geom_rbound):
-        lengths[hull.id :] *= scale
-    model.body_ipos[-1] *= scale
-    model.body_mass[-1] = body.mass_kg
-    model.body_inertia[-1] *= body.mass_kg * scale**2
+        lengths[first_geom:] *= scale
+    own.ipos *= scale
+    own.mass = body.mass_kg
+    own.inertia *= body.mass_kg * scale**2
     table.friction[0], table.solref = body.table_friction, _solref(body.restitution)
-    model.geom_friction[hull.id - 1, 0] = body.finger_friction
+    model.geom_friction[first_geom - 1, 0] = body.finger_friction
     mujoco.mj_setConst(model, scratch)
     return model
 

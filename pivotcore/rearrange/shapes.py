@@ -11,7 +11,7 @@ from pivotcore.rearrange.convex import convex_piece
 from pivotcore.rearrange.poses import pose_of, rotation_from
 from pivotcore.trials.interfaces import Floats
 
-PIECE_VERTICES, HULL_VERTICES = 40, 64
+PIECE_VERTICES, HULL_VERTICES = 40, 40
 SAME_FACE_RAD = math.radians(25)  # the facets of a scanned face differ by less
 RAREST_REST = 0.03  # of drops; a pose that is rarer falls over at a touch
 FLAT_RATIO = 2.5  # CORN's rule: if its middle extent is this many times its smallest, no finger can turn it over

@@ -50,7 +50,7 @@ class Teacher:
 
     def act(self, observation: Observation, active: Flags) -> Command:
         insight = insight_into(observation)
-        action = actor_mode(self.weights, insight.features)
+        action = actor_mode(self.weights, insight.features, ACTION_COUNTS[self.gains])
         command = command_for(action, self.gains, insight.frame, observation.arm, self.task.robot)
         command.stop = insight.is_finished
         command.residual[command.stop] = 0

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from pivotcore.rearrange.shape_folder import read_shapes
 from pivotcore.rearrange.shapes import HULL_VERTICES, Rest, Shape
 from pivotcore.specs.base import Span, ends, middle
 from pivotcore.specs.rearrange import LEAST_TRAVEL_M, OTHER_FACE_SHARE, TABLE_CENTRE_M, TABLE_SIZE_M, RearrangeTask
-from pivotcore.trials.interfaces import Floats
+from pivotcore.trials.interfaces import Floats, Rows
 
 USED_SHARE = 0.8  # of the table's length and width, by starts and goals
 START_SPREAD_RAD = 0.1
@@ -91,19 +92,29 @@ def numbered_world(task: RearrangeTask, number: int, rng: np.random.Generator) -
     return draw_world(task, draw_body(task, shape, rng), number * GOLDEN_SHARE % 1, rng)
 
 
+def random_worlds(task: RearrangeTask, count: int, rng: np.random.Generator) -> list[World]:
+    first = int(rng.integers(2**20))
+    return [numbered_world(task, first + number, rng) for number in range(count)]
+
+
 def _draw_rest(rests: Sequence[Rest], rng: np.random.Generator) -> Rest:
     chances = np.cumsum([rest.chance for rest in rests])
     return rests[int(chances.searchsorted(rng.random() * chances[-1]))]
 
 
+@dataclass
 class Bodies:
     """The objects in the rows of a batch."""
 
-    def __init__(self, task: RearrangeTask, count: int) -> None:
-        self.set = shape_set(task.object.source)
-        self.shape = np.zeros(count, dtype=np.intp)
-        self.radius_m, self.physics = np.zeros(count), np.zeros((count, 4))
-        self.goal = np.zeros((count, 4, 4))
+    set: ShapeSet
+    shape: Rows
+    radius_m: Floats
+    physics: Floats  # mass, table friction, finger friction and restitution
+    goal: Floats
+
+    @classmethod
+    def blank(cls, shapes: ShapeSet, count: int) -> Self:
+        return cls(shapes, np.zeros(count, np.intp), np.zeros(count), np.zeros((count, 4)), np.zeros((count, 4, 4)))
 
     def put(self, row: int, world: World) -> None:
         body = world.body

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from pivotcore.learning.environment import Step
 from pivotcore.learning.estimator import SIGNAL_COUNT, Estimator, recorded_history, running_history
+from pivotcore.learning.interfaces import Design, Step
 from pivotcore.learning.policy import Policy
 from pivotcore.learning.replay import ReplayBuffer
 from pivotcore.learning.sac import Sac
@@ -25,7 +25,7 @@ def test_returns_stop_at_an_episodes_end_and_look_ahead_only_past_a_time_out():
 
 def test_sac_learns_to_answer_a_cue_and_its_numpy_policy_agrees():
     torch.manual_seed(0)
-    sac, rng = Sac(TeacherConfig(hidden_units=32, actor_every=1), 1, 1, 2), np.random.default_rng(0)
+    sac, rng = Sac(TeacherConfig(hidden_units=32, actor_every=1), Design(1, 1, 2)), np.random.default_rng(0)
     buffer = ReplayBuffer(20_000, (1, 2), discount=0.9, return_steps=1)
     ended = np.ones(64, bool)
     for _ in range(200):
@@ -33,18 +33,18 @@ def test_sac_learns_to_answer_a_cue_and_its_numpy_policy_agrees():
         action = sac.explore(cue)
         buffer.add(cue, action, Step(cue, cue, -np.square(action - cue * [1, -1]).sum(axis=1), ended, ended))
         sac.learn(buffer.sample((4, 128), rng, sac.device))
-    policy = Policy(Task(name="Box"), "box", sac.actor_weights())
+    policy = Policy(Task(name="Box"), "box", sac.actor.first_member())
     assert policy.action(np.array([[0.5], [-0.3]])) == pytest.approx(np.array([[0.5, -0.5], [-0.3, 0.3]]), abs=0.1)
 
 
 def test_imitation_pulls_the_actor_to_the_suggested_action_which_it_cannot_see():
     torch.manual_seed(0)
-    sac, rng = Sac(TeacherConfig(hidden_units=32, actor_every=1), 1, 3, 2), np.random.default_rng(0)
+    sac, rng = Sac(TeacherConfig(hidden_units=32, actor_every=1), Design(1, 3, 2)), np.random.default_rng(0)
     buffer, ended = ReplayBuffer(5000, (3, 2), discount=0.9, return_steps=1), np.ones(2000, bool)
     seen = rng.uniform(-0.7, 0.7, (2000, 1)) * [1, -1, 0.5]
     buffer.add(seen, rng.uniform(-1, 1, (2000, 2)), Step(seen, seen, np.zeros(2000), ended, ended))
     sac.learn(buffer.sample((400, 128), rng, sac.device), imitation=5.0)
-    policy = Policy(Task(name="Box"), "box", sac.actor_weights())
+    policy = Policy(Task(name="Box"), "box", sac.actor.first_member())
     assert policy.action(np.array([[0.5]])) == pytest.approx(np.array([[-0.5, 0.25]]), abs=0.1)
 
 

@@ -1,0 +1,68 @@
+"""A batch of training episodes for a teacher, each of which restarts in a new world when it ends."""
+
+import numpy as np
+
+from pivotcore.learning.interfaces import Step
+from pivotcore.rearrange.batches import put_rows
+from pivotcore.rearrange.features import insight_into
+from pivotcore.rearrange.hindsight import Hindsight
+from pivotcore.rearrange.interfaces import Observation
+from pivotcore.rearrange.plant import PandaPlant
+from pivotcore.rearrange.reward import PER_CLEARANCE_M, conduct_of, remaining, reward_and_end
+from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for
+from pivotcore.rearrange.worlds import Body, draw_body, draw_world
+from pivotcore.specs.configs.rearrange import RearrangeTeacherConfig
+from pivotcore.specs.rearrange import RearrangeTask
+from pivotcore.trials.interfaces import Floats, Rows
+
+NEW_BODY_SHARE = 0.25  # of episodes; a new body needs a new model, which costs as much as several steps
+PROGRESS = 0.02  # less than this does not end a stall
+
+
+class RearrangeEnvironment:
+    def __init__(self, task: RearrangeTask, config: RearrangeTeacherConfig, threads: int) -> None:
+        self.count, self._task, self._config, self._threads = config.environments, task, config, threads
+        self._steps, self._stalled_steps, self._least_left, self._return = np.zeros((4, self.count))
+        self._bodies: dict[int, Body] = {}
+        self.finished_returns: list[float] = []
+
+    def reset(self, rng: np.random.Generator) -> Floats:
+        config, self._rng = self._config, rng
+        self._plant = PandaPlant(self._task, self.count, rng, self._threads)
+        relabels = config.hindsight and config.algorithm == "sac"
+        self._hindsight = Hindsight(config, self.count, ACTION_COUNTS[config.gains], rng) if relabels else None
+        self._insight = insight_into(self._restart(np.arange(self.count)))
+        return self._insight.features
+
+    def step(self, action: Floats) -> Step:
+        before = self._insight
+        observation = self._plant.step(
+            command_for(action, self._config.gains, before.frame, self._plant.arm, self._task.robot)
+        )
+        assert observation.truth is not None
+        after = self._insight = insight_into(observation)
+        conduct, left = conduct_of(before, after, observation.truth), remaining(after.errand)
+        reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
+        self._return += reward
+        self._steps += 1
+        left += PER_CLEARANCE_M * after.clearance_m
+        advanced = left < self._least_left - PROGRESS
+        self._least_left[advanced] = left[advanced]
+        self._stalled_steps = (self._stalled_steps + 1) * ~advanced
+        cut = (self._stalled_steps >= self._config.patience_steps) | (self._steps >= self._task.limits.steps)
+        ended, final_features = terminated | cut, after.features.copy()
+        imagined = self._hindsight.add(before, action, after, conduct, ended) if self._hindsight else None
+        if len(rows := np.flatnonzero(ended)):
+            self.finished_returns.extend(self._return[rows])
+            put_rows(after, rows, insight_into(self._restart(rows)))
+        return Step(after.features, final_features, reward, terminated, ended, imagined)
+
+    def _restart(self, rows: Rows) -> Observation:
+        """Returns what those rows now show."""
+        task, rng, shapes = self._task, self._rng, len(self._plant.bodies.set.shapes)
+        for row in rows:
+            if row not in self._bodies or rng.random() < NEW_BODY_SHARE:
+                self._bodies[row] = draw_body(task, int(rng.integers(shapes)), rng)
+        self._steps[rows] = self._stalled_steps[rows] = self._return[rows] = 0
+        self._least_left[rows] = np.inf
+        return self._plant.reset(rows, [draw_world(task, self._bodies[row], rng.random(), rng) for row in rows])
