@@ -1,6 +1,7 @@
 """A pipeline's result as a folder: one sub-folder per run, and `report.json`."""
 
 import json
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,12 @@ def read_result(folder: Path) -> tuple[AnyTask, dict[str, Path]]:
     return task, {kind: folder / kind for kind in finished}
 
 
+def check_meshes_exist(task: AnyTask) -> None:
+    """So that a mistyped folder is refused before anything is written."""
+    if (meshes := meshes_of(task.model_dump())) and not os.path.isdir(meshes):  # noqa: PTH112, as Path's can raise
+        raise InputError(f"{MESHES_KEY}: {meshes} is not a folder")
+
+
 def run_pipeline(
     pipeline: Pipeline, folder: Path, until: str, reporter_for: Callable[[str], Reporter]
 ) -> dict[str, dict[str, Any]]:
@@ -39,6 +46,7 @@ def run_pipeline(
     kinds = kinds_of(pipeline.task.skill)
     if until not in kinds:
         raise InputError(f"--until: {until!r} is not one of {', '.join(kinds)}")
+    check_meshes_exist(pipeline.task)
     summaries = _reusable_summaries(pipeline, folder)
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -37,7 +37,7 @@ def evaluate(
     from pivotcore.specs.kinds import kind_named
     from pivotcore.specs.pipeline import parse_assignments, parse_changes, with_overrides
     from pivotcore.specs.world import check_fits
-    from pivotcore.stages.folder import read_result
+    from pivotcore.stages.folder import check_meshes_exist, read_result
     from pivotlab.terminal import describe_evaluation
 
     overrides = parse_changes(changes)
@@ -55,6 +55,7 @@ def evaluate(
     values = with_overrides(trained_on.model_dump(mode="json") | {"evaluation": options}, overrides)
     config, task = model.parse(values.pop("evaluation")), parse_task(values)
     check_fits(task, trained_on)
+    check_meshes_exist(task)
     if (controller := config.model_dump()["controller"]) != "mpc" and controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {controller}")
 
