@@ -11,6 +11,7 @@ from pivotlab.commands.evaluate import evaluate
 from pivotlab.commands.objects import objects
 from pivotlab.commands.run import run
 from pivotlab.commands.runs import runs
+from pivotlab.commands.shapes import shapes
 from pivotlab.commands.study import study
 from pivotlab.commands.token import token
 from pivotlab.commands.tools import envelope, fit, gap
@@ -25,7 +26,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    *(up, token, check, run, evaluate, study),
+    *(up, token, check, run, evaluate, study, shapes),
     *(trial, calibrate, conform, tags, repair),
     *(envelope, gap, fit, backup, restore),
 ):
