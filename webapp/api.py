@@ -21,6 +21,7 @@ from webapp.compare.api import router as compare_router
 from webapp.launch.api import router as launch_router
 from webapp.refusals import UNAVAILABLE
 from webapp.runs.api import router as runs_router
+from webapp.shapes.api import router as shapes_router
 from webapp.spec_form import messages_by_key
 from webapp.studies.api import router as studies_router
 
@@ -67,6 +68,7 @@ api = NinjaAPI(
     docs=Swagger(settings={"validatorUrl": None}),
 )
 api.add_router("", catalog_router)
+api.add_router("", shapes_router)
 api.add_router("", runs_router)
 api.add_router("", launch_router)
 api.add_router("", compare_router)

@@ -1,4 +1,4 @@
-"""One archive of the database and the runs' files. It restores into SQLite or PostgreSQL, whichever it came from."""
+"""One archive of the database, runs and scans. It restores into SQLite or PostgreSQL, whichever it came from."""
 
 import shutil
 import tarfile
@@ -17,9 +17,12 @@ from pivotcore.specs.stored import replacing
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.runs import facts, selectors, services
 from webapp.runs.models import Pipeline, Run
+from webapp.shapes.models import SCANS_FOLDER, SETS_FOLDER, ScanSet
 
 DUMP = "database.jsonl"
-MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", "runs", "console", "studies")
+APPS = ("runs", "console", "studies", "shapes")
+MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", *APPS)
+FOLDERS = ("runs", SETS_FOLDER, SCANS_FOLDER)
 DERIVED = ("runs.Fact", "runs.Worker")
 
 
@@ -28,11 +31,12 @@ def back_up(path: Path) -> None:
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch, replacing(path) as partial:
         with _one_moment():
             call_command("dumpdata", *MODELS, exclude=DERIVED, format="jsonl", output=f"{scratch}/{DUMP}", verbosity=0)
-            runs = list(Run.objects.only("pk"))
+            folders = [run.folder for run in Run.objects.only("pk")]
+            folders += [folder for own in ScanSet.objects.all() for folder in (own.folder, own.scans_folder)]
         partial.touch(0o600)
         with tarfile.open(partial, "w") as archive:
             archive.add(Path(scratch, DUMP), DUMP)
-            for file in (file for run in runs for file in run.folder.rglob("*") if file.suffix != ".partial"):
+            for file in (file for folder in folders for file in folder.rglob("*") if file.suffix != ".partial"):
                 try:
                     archive.add(file, file.relative_to(settings.DATA_DIR), recursive=False)
                 except FileNotFoundError:
@@ -51,8 +55,9 @@ def _one_moment() -> Iterator[None]:
 
 
 def restore_from(path: Path) -> None:
-    runs_folder = Path(settings.DATA_DIR, "runs")
-    if any(model.objects.exists() for model in (Run, SavedTask, SavedObject)) or any(runs_folder.glob("*")):
+    folders = [Path(settings.DATA_DIR, name) for name in FOLDERS]
+    has_rows = any(model.objects.exists() for model in (Run, SavedTask, SavedObject, ScanSet))
+    if has_rows or any(any(folder.glob("*")) for folder in folders):
         raise InputError(f"--data: {settings.DATA_DIR} or its database is in use already; restore into a new one")
     with tempfile.TemporaryDirectory(dir=settings.DATA_DIR) as scratch, transaction.atomic():
         try:
@@ -66,8 +71,9 @@ def restore_from(path: Path) -> None:
             facts.index_parameters(run, selectors.ancestors(run))
             facts.index_results(run.pk, run.summary or {})
             facts.index_tags(run)
-        runs_folder.mkdir(exist_ok=True)
-        for folder in Path(scratch, "runs").glob("*"):
-            shutil.move(folder, runs_folder)
+        for folder in folders:
+            folder.mkdir(exist_ok=True)
+            for own in Path(scratch, folder.name).glob("*"):
+                shutil.move(own, folder)
         for pipeline in Pipeline.objects.all():
             services.link_folders(pipeline)

@@ -14,7 +14,8 @@ from django.utils.http import content_disposition_header
 from pivotcore.specs.base import InputError
 
 MAX_BODY_BYTES = 2_000_000
-MAX_RUN_ARCHIVE_BYTES = 200_000_000
+MAX_UPLOAD_BYTES = 200_000_000  # of a run's archive, or of scans
+UPLOAD_PATHS = ("/runs/import", "/shapes", "/scans")
 BLOCK_BYTES = 1 << 20
 
 Application = Callable[[Any, Any, Any], Awaitable[None]]
@@ -25,7 +26,7 @@ def with_body_limit(application: Application) -> Application:
 
     async def limited(scope: Mapping[str, Any], receive: Any, send: Any) -> None:
         headers = dict(scope["headers"])
-        limit = MAX_RUN_ARCHIVE_BYTES if scope["path"].endswith("/runs/import") else MAX_BODY_BYTES
+        limit = MAX_UPLOAD_BYTES if scope["path"].endswith(UPLOAD_PATHS) else MAX_BODY_BYTES
         if b"transfer-encoding" not in headers and int(headers.get(b"content-length", 0)) <= limit:
             await application(scope, receive, send)
             return

@@ -14,6 +14,7 @@ from webapp.console import urls as console
 from webapp.launch import views as launch
 from webapp.runs import views as runs
 from webapp.runs.services import ACTIONS, CONTROLLED
+from webapp.shapes import urls as shapes
 from webapp.studies import urls as studies
 
 
@@ -66,6 +67,7 @@ urlpatterns = [
         for action in ACTIONS
     ),
     *console.urlpatterns,
+    *shapes.urlpatterns,
     *studies.urlpatterns,
     path("compare", compare.compare_page, name="compare"),
     path("queue", runs.queue_page, name="queue"),

@@ -25,6 +25,7 @@ from webapp.runs import fleet, lifecycle, storage  # noqa: E402
 from workers.cell_host import host  # noqa: E402
 from workers.checker import Checker  # noqa: E402
 from workers.cores import cores_per_run, reserved_cores  # noqa: E402
+from workers.scanner import Scanner  # noqa: E402
 from workers.supervisor import supervise  # noqa: E402
 
 NAME = f"{socket.gethostname()}:{os.getpid()}"
@@ -33,6 +34,7 @@ logger = logging.getLogger(__name__)
 
 _stopping = threading.Event()
 _checker = Checker()
+_scanner = Scanner(_stopping)
 
 
 def do_runs() -> None:
@@ -47,6 +49,7 @@ def do_runs() -> None:
 
 
 def do_checks() -> None:
+    _scanner.wake()
     while not _stopping.is_set() and (check := checks.most_wanted()):
         _checker.answer(check)
 
@@ -61,12 +64,14 @@ def start_working(**details: Any) -> None:
     queues = list(app.amqp.queues.consume_from)
     if SHORT_QUEUE in queues:
         _checker.warm_up()
+        _scanner.start()
     threading.Thread(target=_keep_reporting, args=[queues], daemon=True).start()
 
 
 def stop_working(**details: Any) -> None:
     _stopping.set()
     _checker.stop()
+    _scanner.stop()
     with suppress(DatabaseError):
         fleet.leave(NAME)
 

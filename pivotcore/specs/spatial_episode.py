@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from pivotcore.specs.episode import Recorded
+from pivotcore.specs.rearrange import GOAL_DISTANCE_M, GOAL_ROTATION_RAD, TABLE_CENTRE_M, TABLE_SIZE_M
 
 Point = tuple[float, float, float]
 Pose = tuple[float, float, float, float, float, float, float]  # x, y, z in metres, then a quaternion w, x, y, z
@@ -23,7 +24,11 @@ class SpatialEpisode(Recorded):
     space: Literal["3d"] = "3d"
     pieces: list[Piece]  # of the object, in its own frame
     links: list[Piece]  # of the arm, each in its own frame
+    table_centre_m: tuple[float, float] = TABLE_CENTRE_M
+    table_size_m: tuple[float, float] = TABLE_SIZE_M
     goal: Pose
+    goal_distance_m: float = GOAL_DISTANCE_M  # success is within these
+    goal_rotation_rad: float = GOAL_ROTATION_RAD
     time_s: list[float]
     pose: list[Pose]
     link_poses: list[list[Pose]]

@@ -5,10 +5,12 @@ const MOST_PER_GROUP = 500;
 const WORLD = {
   length_m: ["Length", 1000, 0, " mm"],
   height_m: ["Height", 1000, 0, " mm"],
+  radius_m: ["Radius", 1000, 0, " mm"],
   mass_kg: ["Mass", 1000, 0, " g"],
   table_friction: ["μ table", 1, 2, ""],
   wall_friction: ["μ wall", 1, 2, ""],
   finger_friction: ["μ finger", 1, 2, ""],
+  restitution: ["Restitution", 1, 2, ""],
 };
 
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
@@ -21,13 +23,14 @@ function worldValue(key, value) {
 /** Groups of options, failures first. Within each half, the order of the run: the headline controller leads. */
 export function episodeOptions(headers, first = 0, last = Infinity) {
   const [failed, others] = [new Map(), new Map()];
-  headers.forEach(({ controller, world, outcome }, number) => {
+  headers.forEach(({ controller, world, object, outcome }, number) => {
     if (number < first || number > last) return;
     const hasFailed = outcome && !outcome.clean_success;
     const title = capitalised(outcome ? `${controller}, ${hasFailed ? "failed" : "clean"}` : `${controller}s`);
     const groups = hasFailed ? failed : others;
     if (!groups.has(title)) groups.set(title, []);
-    const text = hasFailed ? `✕ ${number} · ${outcome.cause}` : `✓ ${number} · ${worldValue("length_m", world.length_m)}, ${worldValue("mass_kg", world.mass_kg)}`;
+    const what = object ?? worldValue("length_m", world.length_m);
+    const text = hasFailed ? `✕ ${number} · ${object ? `${object}, ` : ""}${outcome.cause}` : `✓ ${number} · ${what}, ${worldValue("mass_kg", world.mass_kg)}`;
     groups.get(title).push({ number, text });
   });
   return [...failed, ...others].map(([title, episodes]) => {
@@ -37,12 +40,14 @@ export function episodeOptions(headers, first = 0, last = Infinity) {
   });
 }
 
-export function caption(number, { controller, outcome }) {
+export function caption(number, { controller, object, outcome }) {
   if (!outcome) return [html("strong", {}, `Plan ${number}`), html("span", { class: "muted" }, " with the forces of finger and surfaces")];
+  const angle = `${outcome.final_angle_deg.toFixed(0)}°`;
+  const end = object ? `${(outcome.final_distance_m * 1000).toFixed(0)} mm and ${angle} off` : `at ${angle}`;
   return [
-    html("strong", {}, `${capitalised(controller)}, episode ${number} `),
+    html("strong", {}, `${capitalised(controller)}, episode ${number}${object ? `: ${object}` : ""} `),
     outcome.clean_success ? html("span", { class: "status finished" }, "clean success") : html("span", { class: "status failed" }, outcome.cause),
-    html("span", { class: "muted unbroken" }, ` · ends at ${outcome.final_angle_deg.toFixed(0)}°, peak ${outcome.peak_force_n.toFixed(1)} N`),
+    html("span", { class: "muted unbroken" }, ` · ends ${end}, peak ${outcome.peak_force_n.toFixed(1)} N`),
   ];
 }
 
@@ -50,8 +55,9 @@ export function caption(number, { controller, outcome }) {
 export function worldFacts({ header, estimates }, step) {
   const fact = (title, truth, estimate) =>
     html("div", {}, html("dt", {}, title), html("dd", {}, truth), estimates ? html("dd", { class: "estimated" }, estimate) : null);
-  const facts = Object.entries(WORLD).map(([key, [title]]) =>
+  const facts = Object.entries(WORLD).filter(([key]) => key in header.world).map(([key, [title]]) =>
     fact(title, worldValue(key, header.world[key]), estimates?.[key] ? worldValue(key, estimates[key][step]) : ""),
   );
+  if ("other_face" in header.world) facts.push(fact("Goal", header.world.other_face ? "another face" : "same face"));
   return estimates ? [fact("\u00a0", "True", "Estimate"), ...facts] : facts;
 }

@@ -3,6 +3,7 @@ import { colourScheme } from "./charts.js";
 import { contactModes } from "./contact-modes.js";
 import { address, fetchJson, html, remember } from "./dom.js";
 import { episodeScene } from "./episode-scene.js";
+import { spatialScene } from "./episode-spatial.js";
 import { caption, episodeOptions, worldFacts } from "./episode-text.js";
 import { episodeTimeline } from "./episode-timeline.js";
 
@@ -54,7 +55,14 @@ class EpisodeViewer extends HTMLElement {
     this.#pause();
     if (!episode) return this.#part("caption").replaceChildren(`Episode ${number} could not be read.`);
     this.#episode = episode;
-    this.#drawScene = episodeScene(this.#part("scene"), episode, Number(this.dataset.tipRadiusM));
+    const isSpatial = episode.space === "3d";
+    this.#part("scene").toggleAttribute("hidden", isSpatial);
+    this.#part("spatial").hidden = !isSpatial;
+    this.#part("key .cloud").hidden = !episode.clouds_m;
+    this.#part("key .estimate").hidden = !episode.estimated_pose;
+    this.#drawScene = isSpatial
+      ? spatialScene(this.#part("spatial solid-view"), episode)
+      : episodeScene(this.#part("scene"), episode, Number(this.dataset.tipRadiusM));
     this.#movePlayhead = episodeTimeline(this.#part("timeline"), episode, (timeS) => this.#goTo(this.#stepAt(timeS)));
     this.#part("caption").replaceChildren(...caption(number, episode.header));
     this.#part("scrubber").max = this.#lastStep;

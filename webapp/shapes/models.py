@@ -44,9 +44,13 @@ class ScanSet(models.Model):
         return Path(settings.DATA_DIR, SCANS_FOLDER, self.key)
 
     @property
+    def kept_scans(self) -> list["Scan"]:
+        return [scan for scan in self.scans.all() if scan.stage != Stage.REFUSED]
+
+    @property
     def stage(self) -> Stage:
-        """That of the scan that is furthest behind. Refused scans are left out of a set."""
-        stages = {scan.stage for scan in self.scans.all()}
+        """That of the kept scan that is furthest behind."""
+        stages = {scan.stage for scan in self.kept_scans}
         return next((stage for stage in Stage if stage in stages), Stage.REFUSED)
 
 
@@ -76,5 +80,5 @@ class Scan(models.Model):
         return self.folder / f"upload{Path(self.filename).suffix.lower()}"
 
     @property
-    def view_path(self) -> Path:
-        return self.folder / "view.json"
+    def drawing_path(self) -> Path:
+        return self.folder / "drawing.json"

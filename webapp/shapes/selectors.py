@@ -18,8 +18,7 @@ def ready_sets() -> QuerySet[ScanSet]:
 def set_choices() -> list[tuple[str, str]]:
     """For each set, the value of a task's `object.meshes`, and a label."""
     sets = ready_sets().order_by("key").prefetch_related("scans")
-    counts = {own: sum(scan.stage == Stage.READY for scan in own.scans.all()) for own in sets}
-    return [(own.key, f"{own.name} ({count} object{pluralize(count)})") for own, count in counts.items()]
+    return [(own.key, f"{own.name} ({len(own.kept_scans)} object{pluralize(own.kept_scans)})") for own in sets]
 
 
 def set_folder(value: str) -> Path:
