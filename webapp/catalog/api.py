@@ -21,7 +21,8 @@ from webapp.paging import Window
 router = Router(tags=["catalog"])
 
 
-_Skilled = create_model("Task", skill=(Literal[tuple(TASK_MODELS)], DEFAULT_SKILL))
+_SKILL: Any = Literal[tuple(TASK_MODELS)]
+_Skilled = create_model("Task", skill=(_SKILL, DEFAULT_SKILL))
 
 
 class TaskIn(RootModel[AnyTask]):

@@ -41,8 +41,8 @@ def edit_task(request: SignedInRequest, task_id: int | None = None, object_id: i
         initial = get_object_or_404(SavedObject, pk=object_id).spec.as_task()
     form = task_form(initial, request.POST if request.method == "POST" else None)
     if form.spec is None:
-        context = {"noun": "task", "saved": task, "form": form, "initial": initial}
-        context["offers_skills"] = task is None and object_id is None
+        is_blank = task is None and object_id is None
+        context = {"noun": "task", "saved": task, "form": form, "initial": initial, "offers_skills": is_blank}
         return render(request, "catalog/edit.html", context, status=422 if form.errors else 200)
     if task is None:
         return redirect(services.create_task(form.spec, request.user))
