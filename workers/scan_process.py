@@ -27,7 +27,7 @@ def answer(path: Path, unit: Unit | None) -> tuple[BaseModel, Drawing]:
 
 
 def main(seconds: str, most_bytes: str, path: str, unit: str | None = None) -> None:
-    signal.alarm(int(seconds))  # ends it even inside CoACD, and even if the worker has died
+    signal.setitimer(signal.ITIMER_REAL, float(seconds))  # ends it even inside CoACD, and if the worker has died
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     with suppress(ValueError):  # it has a lower limit already
         resource.setrlimit(resource.RLIMIT_DATA, (int(most_bytes), int(most_bytes)))

@@ -52,6 +52,8 @@ def edit_task(request: SignedInRequest, task_id: int | None = None, object_id: i
 
 def _new_task(request: HttpRequest) -> AnyTask:
     skill = request.POST.get("skill") or request.GET.get("skill")
+    if meshes := request.GET.get("meshes"):
+        return NEW_REARRANGE_TASK.parse(NEW_REARRANGE_TASK.model_dump() | {"object": {"meshes": meshes}})
     return NEW_REARRANGE_TASK if skill == NEW_REARRANGE_TASK.skill else NEW_TASK
 
 
