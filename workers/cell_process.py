@@ -3,6 +3,7 @@
 Standard input has a Setup and then Orders, one to a line. Like a run's process, it knows nothing of Django or Redis.
 """
 
+import json
 import logging
 import os
 import queue
@@ -13,7 +14,7 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.console import Live, Note, Order, Report, Setup
+from pivotcore.specs.console import Live, Note, Order, Report, parse_setup
 from pivotcore.specs.stops import Cause
 
 if TYPE_CHECKING:
@@ -53,17 +54,17 @@ def listen(session: "Session", orders: TextIO) -> None:
 
 def main() -> int:
     # Here, since the robot's and the simulation's processes import this module again.
-    from pivotcore.trials.rig import Rig
+    from pivotcore.trials.opening import open_cell
     from pivotcore.trials.session import Session
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     orders = os.fdopen(os.dup(sys.stdin.fileno()), encoding="utf-8")  # a thread must not hold sys.stdin at exit
-    setup = Setup.model_validate_json(orders.readline())
+    setup = parse_setup(json.loads(orders.readline()))
     with closing(Reports(os.fdopen(int(sys.argv[1]), "w", buffering=1, encoding="utf-8"))) as reports:
         try:
-            with closing(Rig(setup)) as rig:
-                session = Session(rig, reports.send)
+            with closing(open_cell(setup)) as operating:
+                session = Session(operating, reports.send)
                 threading.Thread(target=listen, args=[session, orders], daemon=True).start()
                 session.serve()
         except InputError as error:

@@ -40,6 +40,35 @@ class Robot(Protocol):
 
 
 @dataclass(frozen=True)
+class JointState:
+    joints_rad: Floats
+    speeds_rad_per_s: Floats
+    force_n: Floats  # of the hand on its surroundings, in the base frame
+    force_time_s: float  # when that sample arrived
+    has_fault: bool = False  # the robot's own controller has ended the motion that was asked for
+
+
+@dataclass(frozen=True)
+class Springs:
+    """Joint impedance: each has a value per joint."""
+
+    targets_rad: Floats
+    stiffness_nm_per_rad: Floats
+    damping_nm_s_per_rad: Floats
+
+
+class JointRobot(Protocol):
+    """A Franka arm, made from a `specs.panda_cell.PandaRobot` without moving. Otherwise it is like a `Robot`."""
+
+    period_s: float
+
+    def exchange(self, springs: Springs | None) -> JointState | None:
+        """With None, its own controller holds it. After a fault, springs move nothing until None has been sent."""
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
 class Frame:
     colour: NDArray[np.uint8]  # rows, columns, RGB; free of lens distortion
     depth_m: NDArray[np.float32]  # along the line of sight, aligned with the colour image; 0 where unknown
@@ -48,7 +77,7 @@ class Frame:
 
 
 class Camera(Protocol):
-    """Made from a `specs.cell.CameraSpec`. One thread, never the control loop's, makes, reads and closes it."""
+    """Made from a `specs.cell.CameraDevice`. One thread, never the control loop's, makes, reads and closes it."""
 
     def read(self, timeout_s: float) -> Frame | None:
         """The newest frame that was not returned before, in arrays of its own. None if none came in time."""

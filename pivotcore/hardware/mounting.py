@@ -11,11 +11,15 @@ from pivotcore.trials.interfaces import Floats
 
 
 @dataclass(frozen=True)
-class TipState:
+class Tip:
     position_m: Floats
     commanded_m: Floats
     force_n: Floats  # of the finger on its surroundings, before the sensor is zeroed
     force_time_s: float
+
+
+@dataclass(frozen=True)
+class TipState(Tip):
     to_wrist: Floats  # the finger's direction, from its tip
 
 

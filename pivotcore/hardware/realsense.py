@@ -10,7 +10,7 @@ import pyrealsense2 as rs
 
 from pivotcore.hardware.interfaces import DeviceError, Frame
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
-from pivotcore.specs.cell import CameraSpec
+from pivotcore.specs.cell import CameraDevice
 
 FRAMES_PER_S = 30
 HOST_CLOCKS = (rs.timestamp_domain.global_time, rs.timestamp_domain.system_time)
@@ -20,7 +20,7 @@ LARGEST_DISTORTION = 1e-3  # a D435 reports none
 class RealSense:
     """`device` or `recording` replaces the camera that is plugged in."""
 
-    def __init__(self, spec: CameraSpec, device: Any = None, recording: Path | None = None) -> None:
+    def __init__(self, spec: CameraDevice, device: Any = None, recording: Path | None = None) -> None:
         context, config = rs.context('{"dds": false}'), rs.config()  # DDS would search the network for cameras
         self._pipeline, self._is_live = rs.pipeline(context), recording is None
         if recording is not None:

@@ -9,27 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from pivotcore.hardware.interfaces import RobotState
 from pivotcore.hardware.melfa_emulator import MelfaEmulator
 from pivotcore.runtime import random_stream
+from pivotcore.simulation.live_base import SIM_PERIOD_S, RealTime, Staging
 from pivotcore.specs.cell import Cell
 from pivotcore.specs.task import Point, Task
 from pivotcore.specs.world import World
 from pivotcore.trials.interfaces import Floats, PlantState
 
-SIM_PERIOD_S = 0.004
-MOST_LAG_S = 0.1  # further behind the clock, the physics skips time instead of racing after it
 LINGER_S = 3.0  # at most, for a robot whose trial has died to finish braking
 LOG_VARIABLE = "PIVOTLAB_EMULATOR_LOG"
-
-
-@dataclass
-class Staging:
-    """What a person or a fault has done to the scene."""
-
-    shows_sheet: bool = False  # the calibration sheet stands in place of the box
-    hides_box: bool = False
-    camera_frozen: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,28 +29,6 @@ class Snapshot:
     staging: Staging = field(default_factory=Staging)
 
 
-class SimRobot:
-    """The `sim` cell's driver, at the other end of a pipe from its scene."""
-
-    period_s = SIM_PERIOD_S
-
-    def __init__(self, pipe: Connection) -> None:
-        self._pipe = pipe
-
-    def exchange(self, target_m: Floats | None) -> RobotState | None:
-        state = None
-        try:
-            self._pipe.send(target_m)
-            while self._pipe.poll(0 if state else 2 * self.period_s):
-                state = self._pipe.recv()
-        except (EOFError, OSError):
-            time.sleep(self.period_s)
-        return state
-
-    def close(self) -> None:
-        self._pipe.close()
-
-
 class LiveScene:
     """Runs as a `Remote`. The robot is reached through `pipe` if there is one, and else by MELFA packets."""
 
@@ -69,24 +36,17 @@ class LiveScene:
         from pivotcore.simulation.live_arm import LiveArm  # robosuite loads in this process only
 
         self._arm = LiveArm(task, trained_on, cell.robot, world, random_stream(seed, "force sensor"))
-        self._pipe, self._period_s = pipe, SIM_PERIOD_S if pipe else cell.robot.period_s
+        period_s = SIM_PERIOD_S if pipe else cell.robot.period_s
         log = Path(os.environ[LOG_VARIABLE]) if LOG_VARIABLE in os.environ else None
-        self._emulator = None if pipe else MelfaEmulator(self._arm, self._period_s, cell.network, seed, log)
+        self._emulator = None if pipe else MelfaEmulator(self._arm, period_s, cell.network, seed, log)
         self._staging = Staging()
         self._arm.advance()  # the first step compiles robosuite's helpers
-        self._due_s = self._arm.time_s = time.monotonic()
+        self._real_time = RealTime(self._arm, period_s, pipe)
 
     def tick(self) -> None:
-        now_s = time.monotonic()
-        self._due_s = max(self._due_s + self._period_s, now_s)
-        self._arm.time_s = max(self._arm.time_s, now_s - MOST_LAG_S)
-        while self._arm.time_s < self._due_s:
-            self._arm.advance()
-        time.sleep(max(0.0, self._due_s - time.monotonic()))
+        self._real_time.tick()
         if self._emulator:
             self._emulator.tick()
-        elif self._pipe:
-            self._answer(self._pipe)
 
     def close(self) -> None:
         until_s = time.monotonic() + LINGER_S
@@ -119,13 +79,3 @@ class LiveScene:
     def stage(self, name: str, value: bool) -> None:
         """Set a field of Staging, or the emulator's `silent`, `monitor_silent` or `sensor_stuck`."""
         setattr(self._staging if hasattr(self._staging, name) else self._emulator, name, value)
-
-    def _answer(self, pipe: Connection) -> None:
-        try:
-            if pipe.poll():
-                while pipe.poll():
-                    if (target_m := pipe.recv()) is not None:
-                        self._arm.aim(target_m)
-                pipe.send(self._arm.state())
-        except (EOFError, OSError):
-            self._pipe = None

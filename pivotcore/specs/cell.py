@@ -3,7 +3,7 @@
 import hashlib
 import ipaddress
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StringConstraints, field_validator, model_validator
 
@@ -23,9 +23,31 @@ Port = Annotated[StrictInt, Field(ge=1, le=65535)]
 Share = Annotated[StrictFloat, Field(ge=0, le=0.5)]
 
 
-class RobotSpec(Spec):
-    driver: Text = Field(description="sim, melfa-emulator, melfa, or the name of an installed driver")
+class RobotDevice(Spec):
+    """What the robot of any cell has."""
+
+    simulated_drivers: ClassVar[tuple[str, ...]] = SIMULATED_DRIVERS
+
+    driver: Text
     address: Text | None = Field(None, description="The controller's IP address; a real robot needs one")
+
+    @field_validator("address")
+    @classmethod
+    def _is_one_machine(cls, address: str | None) -> str | None:
+        """A name could stand for another robot tomorrow, and two names for one robot would defeat its lock."""
+        if address is not None:
+            parsed = ipaddress.IPv4Address(address)
+            if parsed.is_multicast or parsed.is_unspecified or parsed.is_reserved:
+                raise ValueError(f"{address} is not the address of one machine")
+        return address
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.driver in self.simulated_drivers
+
+
+class RobotSpec(RobotDevice):
+    driver: Text = Field(description="sim, melfa-emulator, melfa, or the name of an installed driver")
     stiffness_by: Literal["controller", "admittance"] | None = Field(
         None, description="Who makes the fingertip yield: the robot's controller or this PC; a real robot needs one"
     )
@@ -67,20 +89,6 @@ class RobotSpec(Spec):
             raise ValueError(f"write it as {meant}")
         return driver
 
-    @field_validator("address")
-    @classmethod
-    def _is_one_machine(cls, address: str | None) -> str | None:
-        """A name could stand for another robot tomorrow, and two names for one robot would defeat its lock."""
-        if address is not None:
-            parsed = ipaddress.IPv4Address(address)
-            if parsed.is_multicast or parsed.is_unspecified or parsed.is_reserved:
-                raise ValueError(f"{address} is not the address of one machine")
-        return address
-
-    @property
-    def is_simulated(self) -> bool:
-        return self.driver in SIMULATED_DRIVERS
-
     @property
     def uses_admittance(self) -> bool:
         return self.stiffness_by == "admittance"
@@ -100,15 +108,18 @@ class Tool(Spec):
         return self
 
 
-class CameraSpec(Spec):
+class CameraDevice(Spec):
     driver: Text = Field("realsense", description="Or an installed driver; a simulated cell renders its own frames")
     serial: Text | None = Field(None, description="Needed when several cameras are plugged in")
-    wall_side: Literal["left", "right"] = Field("left", description="Where the wall is in the upright image")
 
     @field_validator("serial", mode="before")
     @classmethod
     def _may_lack_quotes(cls, serial: object) -> object:
         return str(serial) if type(serial) is int else serial
+
+
+class CameraSpec(CameraDevice):
+    wall_side: Literal["left", "right"] = Field("left", description="Where the wall is in the upright image")
 
     @property
     def side(self) -> float:
@@ -133,13 +144,13 @@ class Surface(Spec):
     grippy: StrictBool = Field(False, description="The table has a mat or a lip, which pivot-free needs")
 
 
-class CellLimits(Spec):
+class Limits(Spec):
+    """Those that any cell has. The defaults are for pivoting."""
+
     force_n: StrictFloat = Field(25.0, ge=1, le=200, description="As a mean over 0.1 s; three times this over 10 ms")
     speed_m_per_s: StrictFloat = Field(0.25, ge=0.01, le=0.5, description="Of the fingertip in a trial")
-    acceleration_m_per_s2: StrictFloat = Field(5.0, ge=0.5, le=10, description="Also when braking")
     workspace_low_m: Point = Field((-0.1, -0.1, 0.0), description="The lowest x, y and z of the fingertip")
     workspace_high_m: Point = Field((0.1, 0.45, 0.4), description="The highest x, y and z of the fingertip")
-    home_m: Point = Field((0.0, 0.28, 0.25), description="Where Go home takes the fingertip")
     guarded_speed_m_per_s: StrictFloat = Field(0.05, ge=0.005, le=0.1, description="Of moves between trials")
     guard_force_n: StrictFloat = Field(5.0, ge=1, le=20, description="Resistance that stops such a move")
     lease_s: StrictFloat = Field(0.8, ge=0.3, le=3, description="Longest silence of the operator")
@@ -149,12 +160,26 @@ class CellLimits(Spec):
     action_gap_s: StrictFloat = Field(0.3, ge=0.15, le=2, description="Longest time between two actions")
 
     @model_validator(mode="after")
+    def _is_a_box(self) -> Self:
+        if not all(
+            -2 <= low < high <= 2 for low, high in zip(self.workspace_low_m, self.workspace_high_m, strict=True)
+        ):
+            raise ValueError("workspace_low_m must be below workspace_high_m on each axis, and both within 2 m")
+        return self
+
+    def holds(self, point_m: Point) -> bool:
+        ends_m = zip(self.workspace_low_m, point_m, self.workspace_high_m, strict=True)
+        return all(low <= value <= high for low, value, high in ends_m)
+
+
+class CellLimits(Limits):
+    acceleration_m_per_s2: StrictFloat = Field(5.0, ge=0.5, le=10, description="Also when braking")
+    home_m: Point = Field((0.0, 0.28, 0.25), description="Where Go home takes the fingertip")
+
+    @model_validator(mode="after")
     def _holds_home(self) -> Self:
-        for low, home, high in zip(self.workspace_low_m, self.home_m, self.workspace_high_m, strict=True):
-            if not -2 <= low < high <= 2:
-                raise ValueError("workspace_low_m must be below workspace_high_m on each axis, and both within 2 m")
-            if not low <= home <= high:
-                raise ValueError("home_m must lie inside the workspace")
+        if not self.holds(self.home_m):
+            raise ValueError("home_m must lie inside the workspace")
         return self
 
 
@@ -166,16 +191,10 @@ class Network(Spec):
     delay_s: StrictFloat = Field(0.0, ge=0, le=0.5, description="Emulator only: of every packet")
 
 
-class Cell(Spec):
+class BaseCell(Spec):
     format_version: Literal[1] = FORMAT_VERSION  # type: ignore[assignment]
     name: str = Field(description="Lower-case letters, digits and hyphens")
-    robot: RobotSpec
-    tool: Tool = Tool()
-    camera: CameraSpec = CameraSpec()
-    perception: Perception = Perception()
-    surface: Surface = Surface()
-    limits: CellLimits = CellLimits()
-    network: Network = Network()
+    robot: RobotDevice
 
     @field_validator("name")
     @classmethod
@@ -186,13 +205,27 @@ class Cell(Spec):
 
     @property
     def nature(self) -> str:
-        return {"sim": "simulated", "melfa-emulator": "emulated"}.get(self.robot.driver, "real")
+        if not self.robot.is_simulated:
+            return "real"
+        return "emulated" if self.robot.driver == "melfa-emulator" else "simulated"
 
     @property
     def setup_digest(self) -> str:
         """A calibration holds only for as long as this stays the same."""
         parts = self.model_dump_json(include={"robot", "tool", "camera"})
         return hashlib.sha256(parts.encode()).hexdigest()[:16]
+
+
+class Cell(BaseCell):
+    """For pivoting."""
+
+    robot: RobotSpec
+    tool: Tool = Tool()
+    camera: CameraSpec = CameraSpec()
+    perception: Perception = Perception()
+    surface: Surface = Surface()
+    limits: CellLimits = CellLimits()
+    network: Network = Network()
 
 
 def simulated_cell(driver: str) -> Cell:

@@ -1,12 +1,15 @@
 """What a console and the process of its cell tell each other."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from pivotcore.specs.calibration import Calibration
-from pivotcore.specs.configs.trial import TrialConfig
+from pivotcore.specs.configs.trial import PandaTrialConfig, TrialConfig
+from pivotcore.specs.rearrange import RearrangeTask
+from pivotcore.specs.skills import skill_of
 from pivotcore.specs.stops import Cause
 from pivotcore.specs.task import Task
 
@@ -17,22 +20,51 @@ CALIBRATION_STEPS = {
     "push-wall": "Push the fingertip by hand towards the wall, and hold it for two seconds.",
     "push-table": "Push the fingertip by hand down towards the table, and hold it for two seconds.",
 }
+PANDA_CALIBRATION_STEPS = {
+    "find-camera": "Lay the printed sheet flat, with its centre where the cell says and its top to the robot.",
+    "zero-force": "See that the arm touches nothing.",
+}
+GOAL_STEPS = ("record-goal", "type-goal")
 Action = Literal[
     "hold", "release", "seen", "stop", "close", "arm", "start", "jog",
     "go-to-start", "back-off", "go-home",
     "find-camera", "zero-force", "push-wall", "push-table",
+    "record-goal", "type-goal",
 ]  # fmt: skip
 Step = Literal[-1, 0, 1]
 
 
-class Setup(BaseModel):
+class BaseSetup(BaseModel):
     """All that is needed to open a cell."""
+
+    calibration_steps: ClassVar[dict[str, str]]
+
+    inputs: dict[str, Path] = {}  # folders of finished runs, by kind
+    calibration: Calibration | None = None
+
+
+class Setup(BaseSetup):
+    calibration_steps = CALIBRATION_STEPS
 
     config: TrialConfig
     task: Task  # with the object that is on the table
     trained_on: Task
-    inputs: dict[str, Path] = {}  # folders of finished runs, by kind
-    calibration: Calibration | None = None
+
+
+class PandaSetup(BaseSetup):
+    calibration_steps = PANDA_CALIBRATION_STEPS
+
+    config: PandaTrialConfig
+    task: RearrangeTask
+    trained_on: RearrangeTask
+
+
+AnySetup = Setup | PandaSetup
+
+
+def parse_setup(values: Mapping[str, Any]) -> AnySetup:
+    is_panda = skill_of(values["task"]) == "rearrange"
+    return PandaSetup.model_validate(values) if is_panda else Setup.model_validate(values)
 
 
 class Order(BaseModel):
@@ -44,6 +76,7 @@ class Order(BaseModel):
     cause: Cause = Cause.STOP
     direction: tuple[Step, Step, Step] = (0, 0, 0)  # of a jog; zero when the button is let go
     folder: Path | None = None  # of the run that a start is to fill
+    goal: dict[str, float] = {}  # as typed; the cell says what is wrong with it
 
 
 class Check(BaseModel):

@@ -14,6 +14,7 @@ class Cause(StrEnum):
     WORKER_GONE = "worker-gone"
     TRIAL_GONE = "trial-gone"
     ROBOT_SILENT = "robot-silent"
+    ROBOT_FAULT = "robot-fault"
     FORCE_FROZEN = "force-frozen"
     CAMERA_FROZEN = "camera-frozen"
     MASK_LOST = "mask-lost"
@@ -22,6 +23,7 @@ class Cause(StrEnum):
     FORCE = "force"
     WORKSPACE = "workspace"
     SPEED = "speed"
+    JOINT_LIMIT = "joint-limit"
     GUARD = "guard"
     YIELDS_TWICE = "yields-twice"
     RECORDING = "recording"
@@ -37,6 +39,7 @@ WORDS = {
     Cause.WORKER_GONE: "the cell's worker was gone",
     Cause.TRIAL_GONE: "the trial's process was gone",
     Cause.ROBOT_SILENT: "the robot went silent",
+    Cause.ROBOT_FAULT: "the robot's own controller ended the motion",
     Cause.FORCE_FROZEN: "the force stream froze",
     Cause.CAMERA_FROZEN: "the camera froze",
     Cause.MASK_LOST: "the object was out of sight for too long",
@@ -45,6 +48,7 @@ WORDS = {
     Cause.FORCE: "the force passed the cell's limit",
     Cause.WORKSPACE: "the fingertip reached the edge of the workspace",
     Cause.SPEED: "the fingertip passed the cell's speed limit",
+    Cause.JOINT_LIMIT: "a joint came too near its end, or passed the cell's speed limit",
     Cause.GUARD: "a guarded move met resistance",
     Cause.YIELDS_TWICE: "the arm left its commanded position; is the controller's stiffness on beside admittance?",
     Cause.RECORDING: "the recording could not be written",

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
+from pivotcore.hardware.interfaces import Frame
 from pivotcore.hardware.motion import size
 from pivotcore.perception.tags import camera_pose
 from pivotcore.specs.base import InputError
-from pivotcore.specs.calibration import PUSHES, Push
+from pivotcore.specs.calibration import PUSHES, CameraPose, Push
 from pivotcore.specs.task import CONTROL_PERIOD_S
-from pivotcore.trials.guard import Status
+from pivotcore.trials.base_rig import BaseRig
+from pivotcore.trials.interlock import Status
 from pivotcore.trials.rig import Rig
 
 SHEET_FRAMES = 5
@@ -24,33 +26,32 @@ LARGEST_PUSH_ERROR_DEG = 30  # a hand is not exact, and a wrong axis is off by 9
 STIFFNESS_FACTOR = 1.5
 
 
-def calibrate(rig: Rig, step: str) -> str:
-    """Do one step, and say what it found."""
-    if rig.status().is_armed:
-        raise InputError("Disarm before calibrating.")
-    if step == "zero-force":
-        rig.servo.call("zero_force")
-        return "The force sensor is zeroed."
-    return _find_camera(rig) if step == "find-camera" else _check_push(rig, "wall" if step == "push-wall" else "table")
-
-
-def _find_camera(rig: Rig) -> str:
-    side = np.sign(rig.setup.task.camera.position_m[0]) if rig.scene else rig.cell.camera.side
+def sheet_frames(rig: BaseRig[Any]) -> list[Frame]:
     with _acted(rig, "stage", ("shows_sheet", True), ("shows_sheet", False)):
         percepts = [rig.eye.wait(FRAME_WAIT_S) for _ in range(SHEET_FRAMES + 1)][1:]  # the first may be older
     if not all(percepts):
         raise InputError("The camera sends no frames.")
-    pose = camera_pose([percept.frame for percept in percepts if percept], side)
+    return [percept.frame for percept in percepts if percept]
+
+
+def keep_camera(rig: BaseRig[Any], pose: CameraPose) -> str:
+    """Returns how exact it is."""
     rig.calibration = rig.calibration.model_copy(update={"camera": pose})
     rig.eye.pose = pose
+    return f"The error is {pose.error_m * 1000:.2f} mm ({pose.error_px:.2f} px)."
+
+
+def find_camera(rig: Rig) -> str:
+    side = np.sign(rig.setup.task.camera.position_m[0]) if rig.scene else rig.cell.camera.side
+    pose = camera_pose(sheet_frames(rig), side)
     x_mm, y_mm, z_mm = np.multiply(pose.position_m, 1000)
     return (
         f"The camera is {abs(x_mm):.0f} mm from the plane of motion, {y_mm:.0f} mm from the wall and {z_mm:.0f} mm "
-        f"above the table. The error is {pose.error_m * 1000:.2f} mm ({pose.error_px:.2f} px)."
+        f"above the table. {keep_camera(rig, pose)}"
     )
 
 
-def _check_push(rig: Rig, push: Push) -> str:
+def check_push(rig: Rig, push: Push) -> str:
     if not rig.status().is_zeroed:
         raise InputError("Zero the force sensor first.")
     others = {name: error for name, error in rig.calibration.push_errors_deg.items() if name != push}
@@ -94,7 +95,7 @@ def _check_stiffness(rig: Rig, force_n: float, yielded_m: float) -> None:
 
 
 @contextmanager
-def _acted(rig: Rig, method: str, begin: tuple[Any, ...], end: tuple[Any, ...]) -> Iterator[None]:
+def _acted(rig: BaseRig[Any], method: str, begin: tuple[Any, ...], end: tuple[Any, ...]) -> Iterator[None]:
     if rig.scene:
         rig.scene.call(method, *begin)
     try:

@@ -5,15 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from typing import Protocol
 
 import numpy as np
 
 from pivotcore.hardware.interfaces import Camera, DeviceError, Frame
-from pivotcore.perception.perceiver import Perceiver, Percept
-from pivotcore.perception.segmenters import load_segmenter
+from pivotcore.perception.perceiver import Percept
 from pivotcore.remote import Remote
 from pivotcore.specs.calibration import CameraPose
-from pivotcore.specs.console import Setup
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.clock import LOOK_PHASE_S, sleep_to_phase
 
@@ -23,13 +22,22 @@ CLOSE_S = 3.0  # a camera's SDK can hang while it stops
 logger = logging.getLogger(__name__)
 
 
+class Looking(Protocol):
+    """What a skill makes of frames."""
+
+    def perceiver(self, pose: CameraPose, first: Frame) -> Callable[[Frame], Percept]: ...
+
+    def shows_object(self, percept: Percept) -> bool: ...
+
+
 class Eye:
-    def __init__(self, setup: Setup, open_camera: Callable[[], Camera], pose: CameraPose | None, servo: Remote) -> None:
+    def __init__(
+        self, looking: Looking, open_camera: Callable[[], Camera], pose: CameraPose | None, servo: Remote
+    ) -> None:
         self.pose = pose  # set it to recalibrate
         self.latest: Percept
         self.perception_s = 0.0
-        self._setup, self._servo = setup, servo
-        self._segmenter = load_segmenter(setup.config.cell.perception)
+        self._looking, self._servo = looking, servo
         self._failure: Exception | None = None
         self._news, self._closing = threading.Condition(), threading.Event()
         self._thread = threading.Thread(target=self._run, args=[open_camera], daemon=True)
@@ -46,7 +54,7 @@ class Eye:
             return self.latest if self._news.wait(timeout_s) else None
 
     def shows_object(self, percept: Percept) -> bool:
-        return (percept.mask if self._setup.config.controller == "student" else percept.tag_pose) is not None
+        return self._looking.shows_object(percept)
 
     def close(self) -> None:
         self._closing.set()
@@ -69,11 +77,10 @@ class Eye:
         while not self._closing.is_set():
             frame = camera.read(CONTROL_PERIOD_S)
             if frame is not None and not _repeats(frame, last):
-                last, tip_m, started_s = frame, self._servo.call("status").tip_m, time.monotonic()
+                last, started_s = frame, time.monotonic()
                 if (pose := self.pose) is not None and pose is not perceiver_pose:
-                    cell, perceiver_pose = self._setup.config.cell, pose
-                    perceiver = Perceiver(cell, self._setup.task, pose, frame, self._segmenter)
-                percept = perceiver.perceive(frame, tip_m) if perceiver else Percept(frame)
+                    perceiver, perceiver_pose = self._looking.perceiver(pose, frame), pose
+                percept = perceiver(frame) if perceiver else Percept(frame)
                 self.perception_s = time.monotonic() - started_s
                 self._servo.tell("note_frame", frame.time_s, self.shows_object(percept))
                 with self._news:

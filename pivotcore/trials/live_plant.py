@@ -1,6 +1,5 @@
 """A cell as a plant and its sensors, so that a trial runs the loop that evaluation runs."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,26 +7,19 @@ import numpy as np
 
 from pivotcore.geometry import limit_length
 from pivotcore.learning.features import TOUCH_N
-from pivotcore.perception.perceiver import Percept
 from pivotcore.specs.configs.trial import UNTRUSTED_SOURCES
-from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.specs.world import World
-from pivotcore.trials.clock import ACT_PHASE_S, sleep_to_phase
-from pivotcore.trials.guard import Status
+from pivotcore.trials.clock import Pace
 from pivotcore.trials.interfaces import POSE, Command, Flags, Floats, Observation, PlantState, Rows
 from pivotcore.trials.rig import Rig
 from pivotcore.trials.senses import lying_pose, observation_of
+from pivotcore.trials.trial_log import BaseStep
 
 TAG_LIFETIME_S = 0.5
 
 
 @dataclass(frozen=True)
-class Step:
-    number: int
-    time_s: float  # when it was due
-    loop_s: float  # from then until its action was sent
-    status: Status
-    percept: Percept
+class Step(BaseStep):
     offset_m: Floats
     observation: Observation | None  # these two are None while the finger backs off
     command: Command | None
@@ -39,12 +31,11 @@ class LivePlant:
 
     def __init__(self, rig: Rig, on_step: Callable[[Step], None]) -> None:
         self._rig, self._on_step = rig, on_step
-        self.loop_times_s: list[float] = []
         self._tag_pose = self._pose = lying_pose(rig.world)
         self._observation: Observation | None = None
         self._command: Command | None = None
         self.pose_source, self._tag_s = "last sighting", 0.0
-        self._due_s = sleep_to_phase(ACT_PHASE_S)
+        self.pace = Pace()
         if rig.scene:
             rig.scene.call("truth")  # what happened before the trial does not count
         self._state = self._sense()
@@ -68,17 +59,13 @@ class LivePlant:
         offset_m = limit_length(offset_m, self._rig.setup.trained_on.max_offset_m)[0]
         self._rig.servo.tell("follow", offset_m, self._command is not None)
         self.finish_step(offset_m)
-        self._due_s += CONTROL_PERIOD_S
-        if time.monotonic() > self._due_s:  # it is late, and hurrying through several steps would be worse
-            self._due_s = sleep_to_phase(ACT_PHASE_S)
-        time.sleep(max(0.0, self._due_s - time.monotonic()))
+        self.pace.wait()
         return self._sense()
 
     def finish_step(self, offset_m: Floats) -> None:
-        loop_s, command = time.monotonic() - self._due_s, self._command
+        command = self._command
         seen = self._status, self._percept, offset_m, self._observation, command, self._true_pose
-        self._on_step(Step(len(self.loop_times_s), self._due_s, loop_s, *seen))
-        self.loop_times_s.append(loop_s)
+        self._on_step(Step(*self.pace.note_action(), *seen))
         if command and command.estimates and self.pose_source in UNTRUSTED_SOURCES:
             self._pose = np.nan_to_num([command.estimates[name][0] for name in POSE])
             self.pose_source = "estimate"

@@ -10,8 +10,8 @@ import numpy as np
 from pivotcore.geometry import rotate
 from pivotcore.perception.perceiver import Percept
 from pivotcore.specs.world import World
-from pivotcore.trials.guard import Status
 from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES, Floats
+from pivotcore.trials.interlock import Status
 from pivotcore.trials.live_plant import Step
 from pivotcore.trials.trial_log import jpeg_of
 
@@ -20,9 +20,9 @@ OUTLINE_TOLERANCE_PX = 0.8
 CORNERS = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 
 
-def screen_state(status: Status, percept: Percept, step: Step | None, world: World) -> dict[str, Any]:
+def shared_state(status: Status, percept: Percept) -> dict[str, Any]:
     """The image and what is drawn over it travel together, so that they never disagree."""
-    now_s, belief = time.monotonic(), _belief(step)
+    now_s = time.monotonic()
     return {
         "time_s": now_s,
         "unix_s": time.time(),
@@ -36,14 +36,20 @@ def screen_state(status: Status, percept: Percept, step: Step | None, world: Wor
         "stop_s": status.stop and status.stop.time_s,
         "fingertip_m": status.tip_m.tolist(),
         "force_n": status.force_n.tolist(),
-        "offset_m": step and step.offset_m.tolist(),
-        "belief": belief,
-        "tag_pose": None if percept.tag_pose is None else percept.tag_pose.tolist(),
-        "box_m": (world.length_m, world.height_m),
         "image": base64.b64encode(jpeg_of(percept, JPEG_QUALITY)).decode(),
         "image_px": percept.frame.depth_m.shape[::-1],
         "mask_px": _outlines_px(percept),
         "fingertip_px": percept.pinhole and percept.pinhole.pixels(status.tip_m).round(1).tolist(),
+    }
+
+
+def screen_state(status: Status, percept: Percept, step: Step | None, world: World) -> dict[str, Any]:
+    belief = _belief(step)
+    return shared_state(status, percept) | {
+        "offset_m": step and step.offset_m.tolist(),
+        "belief": belief,
+        "tag_pose": None if percept.tag_pose is None else percept.tag_pose.tolist(),
+        "box_m": (world.length_m, world.height_m),
         "belief_px": _near_side_px(percept, belief) if belief else None,
     }
 

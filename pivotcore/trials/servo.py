@@ -2,51 +2,43 @@
 
 import math
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
 from pivotcore.hardware.drivers import lock_robot
 from pivotcore.hardware.interfaces import DeviceError, Robot, RobotState
 from pivotcore.hardware.mounting import Mounting
-from pivotcore.specs.cell import Cell
+from pivotcore.specs.cell import Cell, RobotDevice
 from pivotcore.specs.stops import Cause
 from pivotcore.trials.guard import Guard
-from pivotcore.trials.interfaces import Floats
+from pivotcore.trials.interlock import Interlock
 
 FIRST_STATE_S = 3.0
 
 
-class Servo:
+class _Closable(Protocol):
+    def close(self) -> None: ...
+
+
+Driver = TypeVar("Driver", bound=_Closable)
+State = TypeVar("State")
+
+
+class BaseServo(ABC):
     """A call that this does not know goes to its guard."""
 
-    def __init__(self, cell: Cell, open_robot: Callable[[], Robot]) -> None:
-        self._force_sample: list[float] = []
-        self._force_time_s = -math.inf
-        with ExitStack() as held:
-            if not cell.robot.is_simulated:
-                held.enter_context(lock_robot(cell.robot))
-            self._robot, self._mounting = open_robot(), Mounting(cell.robot, cell.tool)
-            held.callback(self._robot.close)
-            state = self._first_state()
-            self._held = held.pop_all()
-        tip = self._mounting.tip_state(state)
-        self._guard = Guard(cell, self._robot.period_s, tip, time.monotonic())
-        self._origins_m = state.commanded_m, tip.commanded_m  # of the flange and the tip, when motion began
+    _guard: Interlock[Any]
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._guard, name)
 
-    def tick(self) -> None:
-        (flange_m, tip_m), target_m = self._origins_m, self._guard.target_m()
-        state = self._exchange(None if target_m is None else flange_m + self._mounting.to_base(target_m - tip_m))
-        tip = self._mounting.tip_state(state) if state else None
-        if state and tip and target_m is None:
-            self._origins_m = state.commanded_m, tip.commanded_m
-        self._guard.sense(tip, time.monotonic())
+    @abstractmethod
+    def tick(self) -> None: ...
 
     def close(self) -> None:
         with self._held:
@@ -54,19 +46,53 @@ class Servo:
             while self._guard.is_commanding:
                 self.tick()
 
-    def _exchange(self, target_m: Floats | None) -> RobotState | None:
-        """A state that is not finite counts as none. A force that repeats exactly counts as the old sample: every
-        real sensor has noise, and a dead one can leave its last value in a stream that goes on."""
-        state = self._robot.exchange(target_m)
-        if state is None or not math.isfinite(sum(np.sum(part) for part in vars(state).values())):
+    def _connect(
+        self, spec: RobotDevice, open_robot: Callable[[], Driver], read: Callable[[Driver], State | None]
+    ) -> tuple[Driver, State]:
+        """Lock and open the robot, and wait for its first state."""
+        with ExitStack() as held:
+            if not spec.is_simulated:
+                held.enter_context(lock_robot(spec))
+            robot = open_robot()
+            held.callback(robot.close)
+            deadline_s = time.monotonic() + FIRST_STATE_S
+            while (state := read(robot)) is None:
+                if time.monotonic() > deadline_s:
+                    raise DeviceError("robot: it connected, but reports no state")
+            self._held = held.pop_all()
+        return robot, state
+
+
+def finite(state: State | None) -> State | None:
+    """A state that is not finite counts as none."""
+    return state if state is not None and math.isfinite(sum(np.sum(part) for part in vars(state).values())) else None
+
+
+class Servo(BaseServo):
+    _guard: Guard
+
+    def __init__(self, cell: Cell, open_robot: Callable[[], Robot]) -> None:
+        self._force_sample: list[float] = []
+        self._force_time_s, self._mounting = -math.inf, Mounting(cell.robot, cell.tool)
+        self._robot, state = self._connect(cell.robot, open_robot, lambda robot: self._checked(robot.exchange(None)))
+        tip = self._mounting.tip_state(state)
+        self._guard = Guard(cell, self._robot.period_s, tip, time.monotonic())
+        self._origins_m = state.commanded_m, tip.commanded_m  # of the flange and the tip, when motion began
+
+    def tick(self) -> None:
+        (flange_m, tip_m), target_m = self._origins_m, self._guard.target_m()
+        sent_m = None if target_m is None else flange_m + self._mounting.to_base(target_m - tip_m)
+        state = self._checked(self._robot.exchange(sent_m))
+        tip = self._mounting.tip_state(state) if state else None
+        if state and tip and target_m is None:
+            self._origins_m = state.commanded_m, tip.commanded_m
+        self._guard.sense(tip, time.monotonic())
+
+    def _checked(self, state: RobotState | None) -> RobotState | None:
+        """A force that repeats exactly counts as the old sample: every real sensor has noise, and a dead one can
+        leave its last value in a stream that goes on."""
+        if (state := finite(state)) is None:
             return None
         if (sample := state.force_n.tolist()) != self._force_sample:
             self._force_sample, self._force_time_s = sample, state.force_time_s
         return replace(state, force_time_s=self._force_time_s)
-
-    def _first_state(self) -> RobotState:
-        deadline_s = time.monotonic() + FIRST_STATE_S
-        while time.monotonic() < deadline_s:
-            if state := self._exchange(None):
-                return state
-        raise DeviceError("robot: it connected, but reports no state")

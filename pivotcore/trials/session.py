@@ -9,17 +9,25 @@ from typing import Any
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.trial import RECORDING_FILE
-from pivotcore.specs.console import CALIBRATION_STEPS, MOVES, Calibrated, Live, Note, Order, Report, TrialEnded
+from pivotcore.specs.console import (
+    CALIBRATION_STEPS,
+    GOAL_STEPS,
+    MOVES,
+    Calibrated,
+    Live,
+    Note,
+    Order,
+    Report,
+    TrialEnded,
+)
 from pivotcore.specs.episode import write_episodes
 from pivotcore.specs.job import Job
 from pivotcore.specs.stops import Cause, Stop
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.stages.execute import execute
-from pivotcore.trials.guard import Status
-from pivotcore.trials.live_plant import Step
-from pivotcore.trials.operating import Operating
-from pivotcore.trials.rig import Rig
-from pivotcore.trials.screen import screen_state
+from pivotcore.trials.base_operating import BaseOperating
+from pivotcore.trials.interlock import Status
+from pivotcore.trials.trial_log import BaseStep
 
 ORDER_LIFETIME_S = 2.0
 
@@ -37,14 +45,14 @@ class _Unheard:
 class Session:
     """`report` must never block. One thread calls `receive`, and another `serve`."""
 
-    def __init__(self, rig: Rig, report: Callable[[Report], None]) -> None:
-        self._rig, self._operating, self._report = rig, Operating(rig), report
+    def __init__(self, operating: BaseOperating[Any], report: Callable[[Report], None]) -> None:
+        self._rig, self._operating, self._report = operating.rig, operating, report
         self._orders: queue.SimpleQueue[Order | None] = queue.SimpleQueue()
         self._closing = threading.Event()
         self._activity = "idle"
         self._answer = {"words": "", "is_refusal": False}
         self._armed_s = 0.0
-        self._step: Step | None = None
+        self._step: BaseStep | None = None
         self._missed = 0
         self._noted_stop: Stop | None = None
         self._noting = threading.Lock()
@@ -100,6 +108,9 @@ class Session:
             finally:  # a push that fails withdraws the one before it
                 self._report(Calibrated(calibration=self._rig.calibration))
             self._report(Note(action=order.action, by=order.by, words=words))
+        elif order.action in GOAL_STEPS:
+            self._answer = {"words": (words := self._operating.set_goal(order)), "is_refusal": False}
+            self._report(Note(action=order.action, by=order.by, words=words))
         elif order.action == "start":
             self._run_trial(order)
 
@@ -126,7 +137,7 @@ class Session:
         self._note_stop(self._rig.status())
         self._report(ended)
 
-    def _keep(self, step: Step) -> None:
+    def _keep(self, step: BaseStep) -> None:
         self._step = step
         self._missed += step.loop_s > CONTROL_PERIOD_S
 
@@ -156,7 +167,7 @@ class Session:
             rig.eye.wait(1.5 * CONTROL_PERIOD_S)
             status, step = rig.status(), self._step
             self._note_stop(status)
-            state = screen_state(status, rig.eye.latest, step, rig.world) | {
+            state = self._operating.screen(status, step) | {
                 "activity": self._activity,
                 "is_moving": status.is_moving,
                 "answer": self._answer,

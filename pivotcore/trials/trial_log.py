@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,9 @@ from pivotcore.perception.camera_model import intrinsic_matrix
 from pivotcore.perception.perceiver import Percept
 from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
-from pivotcore.specs.console import Setup
+from pivotcore.specs.console import AnySetup
 from pivotcore.specs.stored import FORMAT_VERSION
-from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES
-from pivotcore.trials.live_plant import Step
+from pivotcore.trials.interlock import Status
 
 MOST_WAITING_STEPS = 100  # ten seconds behind, the disk is taken to have failed
 QUICK_PNG = (cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY)
@@ -32,22 +31,13 @@ QUICK_PNG = (cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_HUFFMAN_ONLY)
 logger = logging.getLogger(__name__)
 
 
-def step_values(step: Step) -> dict[str, Any]:
-    """The numbers of a step, for the recording and for the screen."""
-    told, command = step.observation and step.observation.privileged, step.command
-    return {
-        "step": step.number,
-        "phase": "control" if command else "back-off",
-        "fingertip_m": dict(zip("xyz", step.status.tip_m.tolist(), strict=True)),
-        "force_n": dict(zip("xyz", step.status.force_n.tolist(), strict=True)),
-        "offset_m": dict(zip("yz", step.offset_m.tolist(), strict=True)),
-        "finished": bool(command and command.stop[0]),
-        "estimates": {name: float(values[0]) for name, values in command.estimates.items()} if command else {},
-        "told": {name: values[0].tolist() for name, values in asdict(told).items()} if told else {},
-        "truth": {} if step.true_pose is None else dict(zip(POSE, step.true_pose.tolist(), strict=True)),
-        "loop_s": step.loop_s,
-        "frame_age_s": step.time_s - step.percept.frame.time_s,
-    }
+@dataclass(frozen=True)
+class BaseStep:
+    number: int
+    time_s: float  # when it was due
+    loop_s: float  # from then until its action was sent
+    status: Status
+    percept: Percept
 
 
 def jpeg_of(percept: Percept, quality: int) -> bytes:
@@ -58,7 +48,7 @@ def jpeg_of(percept: Percept, quality: int) -> bytes:
 class TrialLog:
     """A thread encodes and writes. Each step is a chunk that goes to the system at once, so a crash keeps it."""
 
-    def __init__(self, path: Path, setup: Setup, calibration: Calibration, on_failure: Callable[[], None]) -> None:
+    def __init__(self, path: Path, setup: AnySetup, calibration: Calibration, on_failure: Callable[[], None]) -> None:
         try:
             self._file = path.open("xb")
         except OSError as error:
@@ -78,15 +68,16 @@ class TrialLog:
         self._thread = threading.Thread(target=self._work)
         self._thread.start()
 
-    def add_step(self, step: Step) -> None:
-        self._jobs.put(partial(self._write_step, step))
+    def add_step(self, write: Callable[[], None]) -> None:
+        """`write` runs on the log's thread, which alone may call the methods that write."""
+        self._jobs.put(write)
         if self._jobs.qsize() > MOST_WAITING_STEPS:
             self._on_failure()
 
     def add_line(self, text: str) -> None:
         now_s = time.monotonic()
-        line = messages.Log(timestamp=self._stamp(now_s), level=messages.LogLevel.Info, message=text)
-        self._jobs.put(partial(self._write_foxglove, "/log", line, now_s))
+        line = messages.Log(timestamp=self.stamp(now_s), level=messages.LogLevel.Info, message=text)
+        self._jobs.put(partial(self.write_foxglove, "/log", line, now_s))
 
     def add_result(self, summary: dict[str, Any], text: str) -> None:
         self.add_line(text)
@@ -108,25 +99,32 @@ class TrialLog:
             self._on_failure()
             logger.exception("The recording could not be written")
 
-    def _write_step(self, step: Step) -> None:
+    def write_step(self, step: BaseStep, name: str, properties: dict[str, Any], values: dict[str, Any]) -> None:
+        """With its frame. `properties` and `values` are those that a skill adds to every step's."""
         if step.percept is not self._last:
             self._write_frame(step.percept)
             self._last = step.percept
-        if step.observation and step.observation.sight:
-            self._write_image("/student/mask", "png", _png(step.observation.sight.masks[0]), step.time_s)
-        schema = json.dumps(STEP_SCHEMA).encode()
-        data = to_json(step_values(step), inf_nan_mode="null")
-        self._write("/step", ("pivotlab.Step", "jsonschema", schema), "json", data, step.time_s)
+        shared = {
+            "step": step.number,
+            "fingertip_m": dict(zip("xyz", step.status.tip_m.tolist(), strict=True)),
+            "force_n": dict(zip("xyz", step.status.force_n.tolist(), strict=True)),
+            "loop_s": step.loop_s,
+            "frame_age_s": step.time_s - step.percept.frame.time_s,
+        }
+        schema = json.dumps({"type": "object", "properties": SHARED_PROPERTIES | properties}).encode()
+        self._write(
+            "/step", (name, "jsonschema", schema), "json", to_json(shared | values, inf_nan_mode="null"), step.time_s
+        )
 
     def _write_frame(self, percept: Percept) -> None:
         frame, time_s = percept.frame, percept.frame.time_s
-        self._write_image("/camera/colour", "jpeg", jpeg_of(percept, 90), time_s)
-        self._write_image("/camera/depth", "png", _png(np.rint(frame.depth_m * 1000).astype(np.uint16)), time_s)
+        self.write_image("/camera/colour", "jpeg", jpeg_of(percept, 90), time_s)
+        self.write_image("/camera/depth", "png", png_of(np.rint(frame.depth_m * 1000).astype(np.uint16)), time_s)
         mask = np.zeros(frame.depth_m.shape, np.uint8) if percept.mask is None else percept.mask
-        self._write_image("/camera/mask", "png", cv2.imencode(".png", mask)[1].tobytes(), time_s)
+        self.write_image("/camera/mask", "png", cv2.imencode(".png", mask)[1].tobytes(), time_s)
         lens = intrinsic_matrix(frame.intrinsics)
         calibration = messages.CameraCalibration(
-            timestamp=self._stamp(time_s),
+            timestamp=self.stamp(time_s),
             frame_id="camera",
             width=mask.shape[1],
             height=mask.shape[0],
@@ -136,13 +134,13 @@ class TrialLog:
             R=np.eye(3).ravel().tolist(),
             P=np.column_stack([lens, np.zeros(3)]).ravel().tolist(),
         )
-        self._write_foxglove("/camera/calibration", calibration, time_s)
+        self.write_foxglove("/camera/calibration", calibration, time_s)
 
-    def _write_image(self, topic: str, encoding: str, data: bytes, time_s: float) -> None:
-        image = messages.CompressedImage(timestamp=self._stamp(time_s), frame_id="camera", data=data, format=encoding)
-        self._write_foxglove(topic, image, time_s)
+    def write_image(self, topic: str, encoding: str, data: bytes, time_s: float) -> None:
+        image = messages.CompressedImage(timestamp=self.stamp(time_s), frame_id="camera", data=data, format=encoding)
+        self.write_foxglove(topic, image, time_s)
 
-    def _write_foxglove(self, topic: str, message: Any, time_s: float) -> None:
+    def write_foxglove(self, topic: str, message: Any, time_s: float) -> None:
         schema = message.get_schema()
         self._write(topic, (schema.name, schema.encoding, schema.data), "protobuf", message.encode(), time_s)
 
@@ -154,31 +152,25 @@ class TrialLog:
         time_ns = round((self._epoch_s + time_s) * 1e9)
         self._writer.add_message(self._channels[topic], time_ns, data, time_ns)
 
-    def _stamp(self, time_s: float) -> messages.Timestamp:
+    def stamp(self, time_s: float) -> messages.Timestamp:
         return messages.Timestamp.from_epoch_secs(self._epoch_s + time_s)
 
 
-def _png(image: Any) -> bytes:
+def png_of(image: Any) -> bytes:
     return cv2.imencode(".png", image, QUICK_PNG)[1].tobytes()
 
 
-def _record(names: Any, kind: dict[str, Any] | None = None) -> dict[str, Any]:
+def record_of(names: Any, kind: dict[str, Any] | None = None) -> dict[str, Any]:
     return {"type": "object", "properties": dict.fromkeys(names, kind or {"type": "number"})}
 
 
-STEP_SCHEMA = {
-    "type": "object",
-    "properties": {
-        "step": {"type": "integer"},
-        "phase": {"type": "string"},
-        "fingertip_m": _record("xyz"),
-        "force_n": _record("xyz"),
-        "offset_m": _record("yz"),
-        "finished": {"type": "boolean"},
-        "estimates": _record((*POSE, *CONTACTS, *PROPERTIES)),
-        "told": _record(("pose", "properties", "contacts"), {"type": "array", "items": {"type": "number"}}),
-        "truth": _record(POSE),
-        "loop_s": {"type": "number"},
-        "frame_age_s": {"type": "number"},
-    },
+NUMBERS = {"type": "array", "items": {"type": "number"}}
+SHARED_PROPERTIES = {
+    "step": {"type": "integer"},
+    "phase": {"type": "string"},
+    "fingertip_m": record_of("xyz"),
+    "force_n": record_of("xyz"),
+    "finished": {"type": "boolean"},
+    "loop_s": {"type": "number"},
+    "frame_age_s": {"type": "number"},
 }

@@ -19,7 +19,8 @@ from pivotcore.perception.segmenters import load_segmenter, pick_instance
 from pivotcore.perception.views import View
 from pivotcore.simulation.drawn_camera import DrawnCamera
 from pivotcore.simulation.live_arm import LiveArm
-from pivotcore.simulation.live_scene import Snapshot, Staging
+from pivotcore.simulation.live_base import Staging
+from pivotcore.simulation.live_scene import Snapshot
 from pivotcore.simulation.rgbd_camera import RgbdCamera
 from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import CameraPose
