@@ -29,8 +29,9 @@ export function episodeOptions(headers, first = 0, last = Infinity) {
     const title = capitalised(outcome ? `${controller}, ${hasFailed ? "failed" : "clean"}` : `${controller}s`);
     const groups = hasFailed ? failed : others;
     if (!groups.has(title)) groups.set(title, []);
-    const what = object ?? worldValue("length_m", world.length_m);
-    const text = hasFailed ? `✕ ${number} · ${object ? `${object}, ` : ""}${outcome.cause}` : `✓ ${number} · ${what}, ${worldValue("mass_kg", world.mass_kg)}`;
+    const sizes = ["length_m", "mass_kg"].filter((key) => key in world).map((key) => worldValue(key, world[key]));
+    const words = [object, ...(hasFailed ? [outcome.cause] : sizes)].filter(Boolean).join(", ");
+    const text = `${hasFailed ? "✕" : "✓"} ${number}${words && ` · ${words}`}`;
     groups.get(title).push({ number, text });
   });
   return [...failed, ...others].map(([title, episodes]) => {
@@ -43,7 +44,8 @@ export function episodeOptions(headers, first = 0, last = Infinity) {
 export function caption(number, { controller, object, outcome }) {
   if (!outcome) return [html("strong", {}, `Plan ${number}`), html("span", { class: "muted" }, " with the forces of finger and surfaces")];
   const angle = `${outcome.final_angle_deg.toFixed(0)}°`;
-  const end = object ? `${(outcome.final_distance_m * 1000).toFixed(0)} mm and ${angle} off` : `at ${angle}`;
+  const distanceM = outcome.final_distance_m ?? null;
+  const end = distanceM === null ? `at ${angle}` : `${(distanceM * 1000).toFixed(0)} mm and ${angle} off`;
   return [
     html("strong", {}, `${capitalised(controller)}, episode ${number}${object ? `: ${object}` : ""} `),
     outcome.clean_success ? html("span", { class: "status finished" }, "clean success") : html("span", { class: "status failed" }, outcome.cause),

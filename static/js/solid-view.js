@@ -21,8 +21,8 @@ const clamped = (value, [lowest, highest]) => Math.min(Math.max(value, lowest), 
 
 /**
  * A scene has `table` ({centre, size, gridM}), `framed` (points to keep in view), `solids` ({piece, pose, colour}) and
- * perhaps `ghosts` ({pieces, pose, colour, opacity}), `cloud` ({points, colour}) and `labels` ({point, text}).
- * Lengths are in metres, and colours are names in the stylesheet.
+ * perhaps `ghosts` ({pieces, pose, colour, opacity}), `cloud` ({points, colour}), `labels` ({point, text}) and a
+ * `focus` to zoom in on. Lengths are in metres, and colours are names in the stylesheet.
  */
 class SolidView extends HTMLElement {
   #canvas = html("canvas", { role: "img", tabindex: 0, title: HINT });
@@ -92,7 +92,7 @@ class SolidView extends HTMLElement {
     const [scene, width, height] = [this.#scene, this.clientWidth * DENSITY, this.clientHeight * DENSITY];
     if (!scene || !width || !height) return;
     const context = Object.assign(this.#canvas, { width, height }).getContext("2d");
-    const [project, pxPerM] = projection(this.#camera, this.#home, scene.framed, width, height);
+    const [project, pxPerM] = projection(this.#camera, this.#home, scene, width, height);
     const nearer = (leadM) => (point) => minus(project(point), [0, 0, leadM * pxPerM]);
     const rgb = (name) => token(this, name).match(/\w\w/g).map((digits) => Number.parseInt(digits, 16));
     const solids = scene.solids.map(({ piece, pose, colour }) => [moved(pose, piece.vertices_m), piece.triangles, rgb(colour)]);
@@ -152,13 +152,14 @@ function axesOf({ yawRad, pitchRad }) {
 }
 
 /** The scale is what fits from the camera's first place, so that orbiting does not change it. */
-function projection(camera, home, framed, width, height) {
+function projection(camera, home, { framed, focus }, width, height) {
   const homeAxes = axesOf(home);
   const [lowest, highest] = bounds(framed.map((point) => homeAxes.map((axis) => dot(axis, point))));
   const [across, down] = minus(highest, lowest);
   const pxPerM = 0.9 * camera.zoom * Math.min(width / across, height / down);
   const middle = lowest.map((low, n) => (low + highest[n]) / 2);
-  const centre = [0, 1, 2].map((n) => dot(middle, homeAxes.map((axis) => axis[n])));
+  const homeCentre = [0, 1, 2].map((n) => dot(middle, homeAxes.map((axis) => axis[n])));
+  const centre = focus?.map((own, n) => own + (homeCentre[n] - own) / Math.max(camera.zoom, 1) ** 2) ?? homeCentre;
   const [right, below, away] = axesOf(camera).map((axis) => axis.map((part) => part * pxPerM));
   const project = (point) => {
     const offset = minus(point, centre);

@@ -211,7 +211,9 @@ def test_confirming_units_in_the_browser_and_restoring_the_set(page, lab, tmp_pa
     expect(page.locator("h1 .status")).to_have_text("ready")
     expect(eraser).to_contain_text("1 convex piece and")
     expect(bracket.locator("canvas[width]")).to_be_visible()
-    assert pixels_of(bracket, OBJECT) > 1000
+    assert (lying := pixels_of(bracket, OBJECT)) > 1000
+    bracket.get_by_role("radio").last.check()
+    assert pixels_of(bracket, OBJECT) != lying
     page.get_by_role("link", name="Make a task").click()
     expect(page.get_by_label("Meshes")).to_have_value("desk-bthingsb")
     page.get_by_role("button", name="Save task").click()
