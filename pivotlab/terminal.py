@@ -9,6 +9,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 from rich.table import Table
 
+LONGEST_TABLE, HARDEST_SHOWN = 80, 10  # of a longer table, only the hardest rows are shown
+
 
 class Bar:
     def __init__(self, bars: Progress, kind: str) -> None:
@@ -60,6 +62,9 @@ def _figures(summary: Mapping[str, Any]) -> list[str]:
 def _breakdown(heading: str, groups: Mapping[str, Mapping[str, float]]) -> list[str]:
     if not groups:
         return []
+    if len(groups) > LONGEST_TABLE:
+        heading = f"hardest {HARDEST_SHOWN} of {len(groups)} {heading}s"
+        groups = dict(sorted(groups.items(), key=lambda item: item[1]["success"])[:HARDEST_SHOWN])
     width = max(map(len, [heading, *groups]))
     return [
         f"    {heading:<{width}}  episodes  success  clean",

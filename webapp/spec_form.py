@@ -69,7 +69,7 @@ class FormField:
 
     @property
     def options(self) -> list[tuple[str, str]]:
-        return [(choice, self.choice_labels.get(choice, choice)) for choice in self.choices]
+        return [(choice, self.choice_labels.get(choice, choice or "not set")) for choice in self.choices]
 
     @property
     def is_given(self) -> bool:

@@ -50,11 +50,10 @@ def table_scene(spec: RearrangeTask, dimensions: bool) -> dict[str, Any]:
             max(ys) - min(ys) + 2 * margin,
         ),
         "text_size": text_size,
-        "centre": (x, y),
         "table": (x - length // 2, y - width // 2, length, width),
         "base_radius": BASE_RADIUS_MM,
         "objects": [
-            ("goal", *goal, 110, largest),
+            ("guide", *goal, 110, largest),
             ("box largest", *start, -20, largest),
             ("box", *start, -20, smallest),
         ],
