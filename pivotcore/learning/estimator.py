@@ -1,10 +1,9 @@
 """The student's network, after Appendix C.2 of the pivoting paper: a CNN per frame, a TCN over time, and two heads."""
 
-from typing import Protocol
-
 import torch
 from torch import Tensor, nn
 
+from pivotcore.learning.history import History
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.trials.interfaces import CONTACTS, POSE, PROPERTIES
 
@@ -13,11 +12,6 @@ FORCE_SIGNALS = slice(4, 7)  # in `student.signals_of`
 IMAGE_FEATURES = 128
 VARYING, INVARIANT = (*POSE, *CONTACTS), PROPERTIES
 ESTIMATES = (*VARYING, *INVARIANT)
-
-
-class History(Protocol):
-    def __call__(self, layer: int, values: Tensor, dilation: int, fill: Tensor | None, /) -> Tensor:
-        """A layer's inputs of `dilation` steps earlier. Before the start they are `fill`, or else the first ones."""
 
 
 def _small_cnn() -> nn.Sequential:
@@ -77,27 +71,3 @@ class Estimator(nn.Module):
         image = self.cnn(masks[:, None] / 255).relu()
         merged: Tensor = self.merge(torch.cat([image, scaled_signals.to(image.dtype)], 1))
         return merged
-
-
-def recorded_history(steps: Tensor) -> History:
-    """For whole episodes laid end to end; `steps` is each frame's number in its own. Looking back past the start
-    finds the first frame, which is the same as filling the history with the first observation."""
-    frames = torch.arange(len(steps), device=steps.device)
-
-    def earlier(layer: int, values: Tensor, dilation: int, fill: Tensor | None) -> Tensor:
-        found = values.index_select(0, frames - steps.clamp(max=dilation))
-        return found if fill is None else torch.where(steps[:, None] < dilation, fill, found)
-
-    return earlier
-
-
-def running_history() -> History:
-    """For episodes that run side by side, one step per call."""
-    pasts: dict[int, list[Tensor]] = {}
-
-    def earlier(layer: int, values: Tensor, dilation: int, fill: Tensor | None) -> Tensor:
-        past = pasts.setdefault(layer, [values if fill is None else fill.expand_as(values)] * dilation)
-        past.append(values)
-        return past.pop(0)
-
-    return earlier

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import torch
 
-from pivotcore.learning.estimator import ESTIMATES, Estimator, running_history
+from pivotcore.learning.estimator import ESTIMATES, Estimator
+from pivotcore.learning.history import RunningHistory
 from pivotcore.learning.policy import Policy, TeacherController
 from pivotcore.learning.torch_state import load_module, module_arrays
 from pivotcore.perception.views import View
@@ -59,7 +60,7 @@ class StudentController:
 
     def reset(self, count: int) -> None:
         self._teacher.reset(count)
-        self._history = running_history()
+        self._history = RunningHistory()
         self._before_m: Floats | None = None
         self.last_offset_m: Floats = np.zeros((count, 2))
 

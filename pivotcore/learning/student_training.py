@@ -13,7 +13,8 @@ import numpy as np
 import torch
 
 from pivotcore.learning.collection import collect
-from pivotcore.learning.estimator import ESTIMATES, Estimator, recorded_history
+from pivotcore.learning.estimator import ESTIMATES, Estimator
+from pivotcore.learning.history import recorded_history
 from pivotcore.learning.policy import Policy
 from pivotcore.learning.recordings import Recording, in_batches, pack, unpack
 from pivotcore.learning.student import Student

@@ -19,7 +19,7 @@ def fastest_type() -> torch.dtype:
     return torch.bfloat16 if native and best_device().type == "cpu" else torch.float32
 
 
-def adam(parameters: Sequence[Any], learning_rate: float) -> torch.optim.Adam:
+def adam(parameters: Sequence[Any], learning_rate: float | torch.Tensor) -> torch.optim.Adam:
     """One whose step can be part of a CUDA graph."""
     return torch.optim.Adam(parameters, learning_rate, fused=True, capturable=best_device().type == "cuda")
 

@@ -59,20 +59,34 @@ def clearances(solids: Solids, numbers: Rows, points: Floats) -> Floats:
                 if distance > furthest:
                     furthest, face = distance, plane
             if furthest < found[row, 3]:
-                found[row, :3], found[row, 3] = solids.planes[face, :3], furthest
+                for axis in range(3):
+                    found[row, axis] = solids.planes[face, axis]
+                found[row, 3] = furthest
     return found
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def shorten_rays(solids: Solids, number: int, origin: Singles, directions: Singles, lengths: Singles) -> None:
-    """Cut `lengths` to where each ray meets the solid, in whose frame they are. `directions` has a row per axis."""
+def shorten_rays(
+    solids: Solids, number: int, into: Floats, origin: Floats, directions: Singles, lengths: Singles
+) -> None:
+    """Cut `lengths` to where each ray meets the solid. `into` takes points into its frame, and `directions` has a row
+    per axis."""
     xs, ys, zs = directions[0], directions[1], directions[2]
-    enter, leave, tiny = np.empty_like(lengths), np.empty_like(lengths), np.float32(1e-9)
+    enter, leave, tiny, plane_here = (
+        np.empty_like(lengths),
+        np.empty_like(lengths),
+        np.float32(1e-9),
+        np.empty(4, np.float32),
+    )
     for piece in range(solids.piece_starts[number], solids.piece_starts[number + 1]):
-        enter[:], leave[:] = 0, lengths
+        for ray in range(len(lengths)):
+            enter[ray], leave[ray] = 0, lengths[ray]
         for plane in range(solids.plane_starts[piece], solids.plane_starts[piece + 1]):
-            x, y, z, distance = solids.planes[plane]
-            inside = distance - x * origin[0] - y * origin[1] - z * origin[2]
+            own = solids.planes[plane]
+            for axis in range(4):
+                plane_here[axis] = own[0] * into[0, axis] + own[1] * into[1, axis] + own[2] * into[2, axis]
+            x, y, z = plane_here[0], plane_here[1], plane_here[2]
+            inside = np.float32(own[3] - plane_here[3] - x * origin[0] - y * origin[1] - z * origin[2])
             for ray in range(len(lengths)):  # innermost, so that it compiles to vector instructions
                 slope = x * xs[ray] + y * ys[ray] + z * zs[ray]
                 crossing = inside / (slope if abs(slope) > tiny else tiny)
@@ -88,16 +102,16 @@ OUTLINE_COUNT = 3 * OUTLINE_DIRECTIONS + 2
 OUTLINE_SLOPE = 2.5  # a point counts for this much less, for each metre from the bottom or the top
 
 
+_COSINES, _SINES = (own(np.arange(OUTLINE_DIRECTIONS) * (2 * np.pi / OUTLINE_DIRECTIONS)) for own in (np.cos, np.sin))
+
+
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def outlines(points: Floats, counts: Rows, rotations: Floats) -> Floats:
     """How far each turned set of points reaches in eight level directions: near its bottom, anywhere, and near its
     top. Then its lowest and highest points."""
-    angles = np.arange(OUTLINE_DIRECTIONS) * (2 * np.pi / OUTLINE_DIRECTIONS)
-    cosines, sines = np.cos(angles), np.sin(angles)
-    found = np.zeros((len(points), OUTLINE_COUNT))
+    found = np.full((len(points), OUTLINE_COUNT), -1e3)
     for row in range(len(points)):
-        turn, reach = rotations[row], np.full((3, OUTLINE_DIRECTIONS), -1e3)
-        lowest, highest = 1e3, -1e3
+        turn, reach, lowest, highest = rotations[row], found[row], 1e3, -1e3
         for point in points[row, : counts[row]]:
             x = turn[0, 0] * point[0] + turn[0, 1] * point[1] + turn[0, 2] * point[2]
             y = turn[1, 0] * point[0] + turn[1, 1] * point[1] + turn[1, 2] * point[2]
@@ -105,10 +119,10 @@ def outlines(points: Floats, counts: Rows, rotations: Floats) -> Floats:
             lowest, highest = min(lowest, z), max(highest, z)
             for level in range(3):
                 for way in range(OUTLINE_DIRECTIONS):
-                    own = x * cosines[way] + y * sines[way] + (level - 1) * OUTLINE_SLOPE * z
-                    reach[level, way] = max(reach[level, way], own)
-        if counts[row]:
-            reach[0] += OUTLINE_SLOPE * lowest
-            reach[2] -= OUTLINE_SLOPE * highest
-            found[row, :-2], found[row, -2], found[row, -1] = reach.ravel(), lowest, highest
+                    own = x * _COSINES[way] + y * _SINES[way] + (level - 1) * OUTLINE_SLOPE * z
+                    reach[level * OUTLINE_DIRECTIONS + way] = max(reach[level * OUTLINE_DIRECTIONS + way], own)
+        for way in range(OUTLINE_DIRECTIONS):
+            reach[way] += OUTLINE_SLOPE * lowest
+            reach[2 * OUTLINE_DIRECTIONS + way] -= OUTLINE_SLOPE * highest
+        reach[-2], reach[-1] = lowest, highest
     return found

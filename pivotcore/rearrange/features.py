@@ -8,16 +8,16 @@ import numpy as np
 from pivotcore.rearrange.convex import OUTLINE_COUNT, clearances, outlines
 from pivotcore.rearrange.goals import Errand, errand_between, table_margin_m
 from pivotcore.rearrange.interfaces import Observation
-from pivotcore.rearrange.kinematics import Arm
-from pivotcore.rearrange.poses import about_z, sizes, transposed, turned
+from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm
+from pivotcore.rearrange.poses import about_z, rotation_vector_rad, sizes, transposed, turned
 from pivotcore.specs.rearrange import TABLE_CENTRE_M
 from pivotcore.trials.interfaces import Flags, Floats
 
-HAND_COUNT, ERRAND_COUNT = 18, 24
-EMBEDDING = slice(HAND_COUNT, HAND_COUNT + OUTLINE_COUNT + 10)  # the teacher's geometry and physics
+HAND_COUNT, ERRAND_COUNT = 19, 24
+EMBEDDING = slice(HAND_COUNT, HAND_COUNT + OUTLINE_COUNT + 13)  # the teacher's geometry and physics
 FEATURE_COUNT = EMBEDDING.stop + 14 + ERRAND_COUNT
 # A teacher stops once the object lies still within this share of the tolerances.
-AIM_SHARE, STILL_M_PER_S, STILL_RAD_PER_S = 0.8, 0.05, 0.5
+AIM_SHARE, STILL_M_PER_S, STILL_RAD_PER_S = 0.65, 0.05, 0.5
 
 
 def frame_towards(centre_m: Floats, tip_m: Floats) -> Floats:
@@ -34,7 +34,7 @@ def hand_features(frame: Floats, centre_m: Floats, arm: Arm, joint_speeds_rad_pe
             np.tanh(arm.tip_m[:, 2] / 0.04),
             centre_m[:, 2] / 0.03 - 1,
             turned(frame, turned(arm.jacobian[:, :3], joint_speeds_rad_per_s)) / 0.15,
-            hand[:, :2, 2] * 4,
+            turned(frame, rotation_vector_rad(arm.tool[:, :3, :3] @ POINTING_DOWN)) / 0.3,
             across_x**2 - across_y**2,  # the hand is the same after half a turn
             2 * across_x * across_y,
             frame[:, 0, :2],
@@ -93,13 +93,13 @@ def insight_into(observation: Observation) -> Insight:
     frame, errand = frame_towards(centre_m, arm.tip_m), errand_between(truth.pose, bodies.goal, bodies.axis)
     in_frame = frame @ rotation
     nearest = clearances(shapes.solids, shape, turned(transposed(rotation), arm.tip_m - centre_m) / radius_m)
-    clearance_m = nearest[:, 3] * bodies.radius_m
+    clearance_m, axis = nearest[:, 3] * bodies.radius_m, turned(in_frame, bodies.axis)
     features = np.column_stack(
         [
             hand_features(frame, centre_m, arm, observation.joint_speeds_rad_per_s),
             outline_features(outlines(shapes.hulls[shape], shapes.hull_counts[shape], in_frame) * radius_m),
             turned(in_frame, shapes.mass_centres[shape]) * radius_m / 0.015,
-            turned(in_frame, bodies.axis),
+            2 * axis[:, [0, 1, 2, 0, 0, 1]] * axis[:, [0, 1, 2, 1, 2, 2]],  # either end is the same
             (bodies.physics - (0.3, 0.575, 0.925, 0.1)) / (0.2, 0.25, 0.25, 0.2),
             turned(in_frame, nearest[:, :3]),
             np.tanh(clearance_m / 0.03) * 2 - 1,

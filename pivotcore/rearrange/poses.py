@@ -63,3 +63,14 @@ def sizes(vectors: Floats) -> Floats:
 
 def at_most(vectors: Floats, longest: float) -> Floats:
     return np.asarray(vectors * (longest / np.maximum(sizes(vectors), longest))[..., None])
+
+
+def turn_about(vector_rad: Floats, centre_m: Floats, shift_m: Floats) -> Floats:
+    """The motion that turns about a point, and then shifts."""
+    rotation = rotation_from(vector_rad)
+    return pose_of(rotation, centre_m + shift_m - turned(rotation, centre_m))
+
+
+def angle_between_rad(first: Floats, second: Floats) -> Floats:
+    trace = np.einsum("...ij,...ij->...", first[..., :3, :3], second[..., :3, :3])
+    return np.asarray(np.arccos(((trace - 1) / 2).clip(-1, 1)))

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from pivotcore.learning.actor import POLICY_FILE, actor_mode
-from pivotcore.rearrange.features import insight_into
+from pivotcore.rearrange.features import Insight, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
 from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm
 from pivotcore.rearrange.poses import at_most, rotation_from, rotation_vector_rad, transposed, turned
@@ -49,9 +49,11 @@ class Teacher:
         """It remembers nothing."""
 
     def act(self, observation: Observation, active: Flags) -> Command:
-        insight = insight_into(observation)
+        return self.act_on(insight_into(observation), observation.arm)
+
+    def act_on(self, insight: Insight, arm: Arm) -> Command:
         action = actor_mode(self.weights, insight.features, ACTION_COUNTS[self.gains])
-        command = command_for(action, self.gains, insight.frame, observation.arm, self.task.robot)
+        command = command_for(action, self.gains, insight.frame, arm, self.task.robot)
         command.stop = insight.is_finished
         command.residual[command.stop] = 0
         return command

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from pivotcore.learning.estimator import SIGNAL_COUNT, Estimator, recorded_history, running_history
+from pivotcore.learning.estimator import SIGNAL_COUNT, Estimator
+from pivotcore.learning.history import RunningHistory, recorded_history
 from pivotcore.learning.interfaces import Design, Step
 from pivotcore.learning.policy import Policy
 from pivotcore.learning.replay import ReplayBuffer
@@ -55,7 +56,7 @@ def frames():
 
 
 def test_the_estimator_gives_the_same_step_by_step_as_in_training(frames):
-    (masks, signals), estimator, history = frames, Estimator(StudentConfig()), running_history()
+    (masks, signals), estimator, history = frames, Estimator(StudentConfig()), RunningHistory()
     stepped = torch.cat([estimator(masks[[step]], signals[[step]], history) for step in range(5, 40)])
     two_episodes = recorded_history(torch.cat([torch.arange(5), torch.arange(35)]))
     assert torch.allclose(stepped, estimator(masks, signals, two_episodes)[5:], atol=1e-5)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from pivotcore.learning.estimator import SIGNAL_COUNT, Estimator, recorded_history, running_history
+from pivotcore.learning.estimator import SIGNAL_COUNT, Estimator
+from pivotcore.learning.history import RunningHistory, recorded_history
 from pivotcore.learning.student import signals_of
 from pivotcore.specs.configs.student import StudentConfig
 
@@ -37,7 +38,7 @@ def test_an_estimator_heeds_exactly_the_senses_that_it_has(vision, force):
 def test_a_zero_filled_history_is_that_of_an_episode_preceded_by_zeros():
     (masks, signals), estimator = inputs(), estimator_with(history_start="zeros")
     preceded = torch.cat([masks * 0, masks]), torch.cat([torch.zeros(STEPS, SIGNAL_COUNT), signals])
-    expected, history = whole(estimator_with(), *preceded)[STEPS:], running_history()
+    expected, history = whole(estimator_with(), *preceded)[STEPS:], RunningHistory()
     stepped = torch.cat([estimator(masks[[step]], signals[[step]], history) for step in range(STEPS)])
     assert torch.allclose(whole(estimator, masks, signals), expected, atol=1e-5)
     assert torch.allclose(stepped, expected, atol=1e-5)

@@ -18,9 +18,10 @@ class WorldActionSettings(Spec):
     takeover_share: StrictFloat = Field(
         0.5, gt=0, le=1, description="The share of training over which the student's share of actions rises to all"
     )
-    history_steps: StrictInt = Field(8, ge=3, le=64, description="Steps that the adaptation module looks back over")
+    history_layers: StrictInt = Field(3, ge=1, le=8, description="Of the adaptation module; N look over 2^N steps")
     width: StrictInt = Field(256, ge=16, le=4096, description="Of each layer of the trunk")
     batch_frames: StrictInt = Field(512, ge=16, le=65_536, description="Frames per update")
+    check_episodes: StrictInt = Field(100, ge=1, le=1000, description="Unseen episodes in each check")
     step_size: StrictFloat = Field(1.5e-3, gt=0, le=0.1, description="Adam's largest")
 
     @model_validator(mode="after")
