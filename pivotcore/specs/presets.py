@@ -85,6 +85,7 @@ REARRANGE_PRESETS: dict[str, dict[str, Any]] = {
         "student.round_episodes": 4,
         "student.width": 32,
         "student.batch_frames": 32,
+        "student.check_episodes": 4,
         "evaluation.episodes": 2,
         "evaluation.teacher_episodes": 1,
         "evaluation.unseen_episodes": 1,
