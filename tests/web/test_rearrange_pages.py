@@ -1,6 +1,7 @@
 """The `rearrange` skill in the pages and the API. No worker runs here."""
 
 import io
+import threading
 import tomllib
 import zipfile
 
@@ -23,6 +24,7 @@ from webapp.launch.services import start_pipeline
 from webapp.runs import lifecycle
 from webapp.runs.models import Fact, Run, Status
 from webapp.shapes.models import ScanSet, Stage
+from workers.supervisor import supervise
 
 from .test_pages import SUMMARIES, as_posted, upload
 from .test_storage import zipped
@@ -117,6 +119,16 @@ def test_meshes_name_an_uploaded_set_and_never_a_folder(api, signed_in, moving, 
     ]
     assert [(each.status_code, "object.meshes: no set" in each.text) for each in answers] == [(422, True)] * 8
     assert (SavedTask.objects.get().spec, Run.objects.count()) == (moving.spec, 0)
+
+
+def test_a_worker_starts_no_run_whose_meshes_are_a_folder(moving, owner, kitchen):
+    start_pipeline(moving, owner, Launch(preset="smoke", until="teacher"))
+    run = lifecycle.claim_next("test")
+    run.task_values["object"]["meshes"] = str(kitchen.folder)
+    supervise(run, threading.Event())
+    run.refresh_from_db()
+    assert (run.status, run.log_path.exists()) == (Status.FAILED, False)
+    assert "object.meshes: no set" in run.reason
 
 
 def test_a_sweep_over_tracks_trains_once(api, moving):

@@ -63,7 +63,7 @@ def curve_labels(runs: Sequence[Run]) -> dict[str, str]:
     declared: dict[str, str] = {}
     for curve in (curve for run in runs for curve in run.kind_spec.curves):
         if declared.setdefault(curve.key, curve.label) != curve.label:  # one kind's label would mislead about another
-            declared[curve.key] = titled(curve.key)
+            declared[curve.key] = titled(curve.key) + " (share)" * curve.label.endswith("(share)")
     reported = MetricChunk.objects.filter(run__in=runs).order_by("key").values_list("key", flat=True).distinct()
     return declared | {key: titled(key) for key in reported if key not in declared}
 
