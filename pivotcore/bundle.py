@@ -2,20 +2,28 @@
 
 import tempfile
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pivotcore.learning.actor import POLICY_FILE
 from pivotcore.learning.policy import Policy, TeacherController
-from pivotcore.learning.student import ESTIMATOR_FILE, Student, StudentController
+from pivotcore.learning.student import ESTIMATOR_FILE
+from pivotcore.learning.student_folder import load_student
+from pivotcore.learning.world_action import STUDENT_FILE
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
 from pivotcore.perception.views import View
 from pivotcore.specs.base import InputError
 from pivotcore.specs.task import Task
+from pivotcore.tensor_files import load_arrays
 from pivotcore.trials.interfaces import Controller, Floats, Masks, Observation, Privileged, Sight
+
+if TYPE_CHECKING:
+    from pivotcore.rearrange.bundle import RearrangeBundle
 
 
 @dataclass(frozen=True)
@@ -50,19 +58,37 @@ class Bundle:
 
 
 def load_bundle(path: str | Path) -> Bundle:
-    """Ready for its first episode."""
+    """A pivoting policy, ready for its first episode."""
+    with _unpacked(path) as folder:
+        if any((folder / name).exists() for name in (ESTIMATOR_FILE, STUDENT_FILE)):
+            bundle = Bundle(*load_student(folder))
+        else:
+            policy = Policy.load(folder)
+            bundle = Bundle(policy.task, TeacherController(policy), None)
+    bundle.reset()
+    return bundle
+
+
+def load_rearrange_bundle(path: str | Path) -> "RearrangeBundle":
+    from pivotcore.rearrange.bundle import RearrangeBundle  # numba and trimesh take a second to import
+    from pivotcore.rearrange.student import Student
+
+    with _unpacked(path, rearranges=True) as folder:
+        if not (folder / STUDENT_FILE).exists():
+            raise InputError("it holds a teacher, which needs a simulator's true state; download its student")
+        return RearrangeBundle(Student.load(folder))
+
+
+@contextmanager
+def _unpacked(path: str | Path, rearranges: bool = False) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         try:
             with zipfile.ZipFile(path) as archive:
-                archive.extractall(folder, {POLICY_FILE, ESTIMATOR_FILE}.intersection(archive.namelist()))
-            if (folder / ESTIMATOR_FILE).exists():
-                student = Student.load(folder)
-                bundle = Bundle(student.policy.task, StudentController(student), student.view)
-            else:
-                policy = Policy.load(folder)
-                bundle = Bundle(policy.task, TeacherController(policy), None)
+                archive.extractall(folder, {POLICY_FILE, ESTIMATOR_FILE, STUDENT_FILE}.intersection(archive.namelist()))
+            with_task = folder / (STUDENT_FILE if (folder / STUDENT_FILE).exists() else POLICY_FILE)
+            if ((skill := load_arrays(with_task)[1]["task"]["skill"]) == "rearrange") != rearranges:
+                raise InputError(f"its skill is {skill}; use load_{'' if rearranges else 'rearrange_'}bundle")
+            yield folder
         except (OSError, zipfile.BadZipFile, InputError) as error:
             raise InputError(f"{path}: not a policy bundle: {str(error).replace(f'{scratch}/', '')}") from None
-    bundle.reset()
-    return bundle

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,7 @@ NOISE_MEMORY = 0.8  # lasting pushes take the finger further off its path than w
 LINGER_STEPS = 2  # past the stop, so that there are enough frames of a standing box
 
 
-class _BothSenses(SimulatedSensors):
+class BothSenses(SimulatedSensors):
     """The teacher drives on the privileged state while the camera records."""
 
     def __init__(self, task: Task, count: int, rng: np.random.Generator, camera: DrawnCamera) -> None:
@@ -38,7 +39,7 @@ class _BothSenses(SimulatedSensors):
         return observation
 
 
-class _Disturbed:
+class Disturbed:
     """Pushes a controller off its usual path, each episode by its own amount."""
 
     def __init__(self, controller: Controller, spread_m: float, longest_m: float, rng: np.random.Generator) -> None:
@@ -55,7 +56,7 @@ class _Disturbed:
         # In place, as a student remembers this array as its last command.
         command.offset_m[:] = limit_length(command.offset_m + self._push_m, self._longest_m)
         self._stops += command.stop
-        return Command(command.offset_m, self._stops > LINGER_STEPS)
+        return replace(command, stop=self._stops > LINGER_STEPS)
 
 
 def collect(student: Student, count: int, rng: np.random.Generator, driver: str, disturbed: bool) -> list[Recording]:
@@ -64,13 +65,13 @@ def collect(student: Student, count: int, rng: np.random.Generator, driver: str,
     worlds = [draw_world(widened(task), rng, trained_on=task) for _ in range(count)]
     camera = DrawnCamera(task.camera, student.view, count, rng, training=config)
     controller: Controller = TeacherController(student.policy) if driver == "teacher" else StudentController(student)
-    sensors = (_BothSenses if driver == "teacher" else SimulatedSensors)(task, count, rng, camera)
+    sensors = (BothSenses if driver == "teacher" else SimulatedSensors)(task, count, rng, camera)
     if disturbed:
-        controller = _Disturbed(controller, config.action_noise * task.max_offset_m, task.max_offset_m, rng)
-    return [_record(task, trace) for trace in run_episodes(task, worlds, FastPlant(task, count), sensors, controller)]
+        controller = Disturbed(controller, config.action_noise * task.max_offset_m, task.max_offset_m, rng)
+    return [record(task, trace) for trace in run_episodes(task, worlds, FastPlant(task, count), sensors, controller)]
 
 
-def _record(task: Task, trace: Trace) -> Recording:
+def record(task: Task, trace: Trace) -> Recording:
     seen, sight = trace.observations, trace.observations.sight
     assert sight is not None
     steps = len(seen.fingertip_m)

@@ -14,7 +14,7 @@ VARYING, INVARIANT = (*POSE, *CONTACTS), PROPERTIES
 ESTIMATES = (*VARYING, *INVARIANT)
 
 
-def _small_cnn() -> nn.Sequential:
+def small_cnn() -> nn.Sequential:
     return nn.Sequential(
         nn.Conv2d(1, 16, 4, stride=4),
         nn.ReLU(),
@@ -43,7 +43,7 @@ class Estimator(nn.Module):
     def __init__(self, config: StudentConfig) -> None:
         super().__init__()
         width, self._config = config.channels, config
-        self.cnn = _small_cnn() if config.view == "plane" else _paper_cnn()
+        self.cnn = small_cnn() if config.view == "plane" else _paper_cnn()
         self.merge = nn.Linear(IMAGE_FEATURES + SIGNAL_COUNT, width)
         self.tcn = nn.ModuleList(nn.Linear(2 * width, width) for _ in config.dilations)  # causal, of kernel size 2
         self.varying_head = nn.Linear(width, len(VARYING))

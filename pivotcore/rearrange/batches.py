@@ -10,7 +10,7 @@ from pivotcore.trials.interfaces import Rows
 Batch = TypeVar("Batch")
 
 
-def take_rows(batch: Batch, rows: Rows) -> Batch:
+def take_rows(batch: Batch, rows: Rows | int) -> Batch:
     if is_dataclass(batch) and not isinstance(batch, type):
         return replace(batch, **{own.name: take_rows(getattr(batch, own.name), rows) for own in fields(batch)})
     return batch[rows] if isinstance(batch, np.ndarray) else batch

@@ -69,7 +69,7 @@ def play(
     }
     return [
         Outcome(
-            success=succeeded[row],
+            success=bool(succeeded[row]),
             clean_success=not cause,
             cause=cause or None,
             peak_force_n=round(peak_n[row], 2),

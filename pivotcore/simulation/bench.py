@@ -29,11 +29,10 @@ def load_controller(
         return MpcController(trained_on, deadline_s), None
     import torch
 
-    from pivotcore.learning.student import Student, StudentController
+    from pivotcore.learning.student_folder import load_student
 
     torch.set_num_threads(1)  # one frame is too little work to share
-    student = Student.load(inputs["student"])
-    return StudentController(student), student.view
+    return load_student(inputs["student"])[1:]
 
 
 class Bench:

@@ -53,6 +53,13 @@ def _teacher_work(config: Mapping[str, Any]) -> float:
     return float((config["steps"] + config["arm_steps"]) * (1 + samples_per_step / 16) / 2 + 20 * config["arm_steps"])
 
 
+def _student_work(config: Mapping[str, Any]) -> float:
+    """In passes over an episode."""
+    if config.get("method") == "world-action":
+        return float(config["frames"] * config["reuse"] / 150)
+    return float(config["episodes"] * config["rounds"] * config["epochs"])
+
+
 # Of pivoting, in pipeline order. Every other skill's kinds have some of these names.
 KINDS = {
     kind.name: kind
@@ -95,8 +102,8 @@ KINDS = {
                 Curve("training_loss", "Training loss"),
                 Curve("validation_loss", "Validation loss"),
             ),
-            common=("episodes", "rounds", "epochs"),
-            work=lambda config: config["episodes"] * config["rounds"] * config["epochs"],
+            common=("method", "episodes", "rounds", "epochs"),
+            work=_student_work,
             pace_s=0.012,
         ),
         Kind(

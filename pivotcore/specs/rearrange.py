@@ -15,6 +15,7 @@ GOAL_DISTANCE_M = 0.05
 GOAL_ROTATION_RAD = 0.1
 LEAST_TRAVEL_M = 0.1
 OTHER_FACE_SHARE = 0.55  # of 6-D goals, where the object allows
+UNSEEN_SHAPES = 50
 TABLE_CENTRE_M = (0.5, 0.0)
 TABLE_SIZE_M = (0.4, 0.5)
 STIFFNESS_NM_PER_RAD = (10.0, 200.0)
@@ -43,6 +44,15 @@ class Objects(Spec):
     def source(self) -> str | tuple[int, int]:
         """Two tasks have the same shapes if this is the same."""
         return self.meshes or (self.family, self.shapes)
+
+    def unseen(self, shapes: int = UNSEEN_SHAPES) -> Self:
+        """Generated shapes that a policy trained on these has never met."""
+        others = {
+            "meshes": None,
+            "family": (self.family + 1) % 2**32,
+            "shapes": min(shapes, self.shapes, UNSEEN_SHAPES),
+        }
+        return self.model_copy(update=others | {"radius_m": self.radius_m or Objects().radius_m})
 
 
 class Surfaces(Spec):

@@ -1,11 +1,12 @@
 """The studies by name."""
 
 from pivotcore.specs.base import InputError
+from pivotcore.studies.dywa import ablation, friction
 from pivotcore.studies.pivoting import estimator, mass_error, progress_terms, rewards, size_error
 from pivotcore.studies.study import Study
 
-_ALL = (rewards.STUDY, progress_terms.STUDY, mass_error.STUDY, size_error.STUDY, estimator.STUDY)
-STUDIES = {study.name: study for study in _ALL}
+_MODULES = rewards, progress_terms, mass_error, size_error, estimator, ablation, friction
+STUDIES: dict[str, Study] = {module.STUDY.name: module.STUDY for module in _MODULES}
 
 
 def study_named(name: str) -> Study:

@@ -88,8 +88,20 @@ def test_settings_that_would_falsify_a_row_are_refused(planned, settings, named)
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_that_has_not_begun_has_a_report_that_claims_nothing(planned, name):
-    report = planned(name, PUDDING, preset="paper").report()
+    task = {"name": "Shapes", "skill": "rearrange"} if name.startswith("dywa") else PUDDING
+    report = planned(name, task, preset="paper").report()
     assert {claim.finding.verdict for claim in report.analysis.claims} == {"Not finished"}
     assert {(record["episodes"], record["clean_success"]) for record in report.records()} == {(0, None)}
     assert len({result.condition.slug for result in report.results}) == len(report.results)
     assert f"0 of {len(report.results)} conditions have finished" in as_html(report)
+
+
+def test_the_dywa_studies_judge_students_of_one_teacher_in_other_worlds(planned):
+    task = STUDIES["dywa-ablation"].default_task.model_dump(mode="json")
+    ablation, friction = planned("dywa-ablation", task), planned("dywa-friction", task)
+    assert Counter(run.kind for run in ablation.runs) == {"teacher": 1, "student": 6, "evaluation": 12}
+    assert {run.task_values["object"]["family"] for run in runs_of(ablation, "student")} == {0}
+    assert Counter(run.task_values["object"]["family"] for run in runs_of(ablation, "evaluation")) == {0: 6, 1: 6}
+    assert [run.config["adaptation"] for run in runs_of(friction, "student")] == [False, True]
+    tables = {run.task_values["friction"]["table"] for run in runs_of(friction, "evaluation")}
+    assert (len(tables), min(tables), max(tables)) == (4, 0.25, 0.9)

@@ -95,7 +95,9 @@ class LaunchForm:
             assert stage.form.spec is not None
             preset = self._preset.configs[stage.kind.name].model_dump(mode="json")
             entered = stage.form.spec.model_dump(mode="json")
-            overrides |= {f"{stage.kind.name}.{key}": value for key, value in entered.items() if value != preset[key]}
+            overrides |= {
+                f"{stage.kind.name}.{key}": value for key, value in entered.items() if value != preset.get(key)
+            }
         if self.meshes and self.meshes.value:
             overrides[MESHES_KEY] = parse_value(self.meshes.value)
         axes = {key: _values(key, values) for key, values in self._axis_texts}

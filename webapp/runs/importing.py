@@ -18,7 +18,8 @@ from django.utils import timezone
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
-from pivotcore.specs.kinds import KINDS, Kind, kinds_of
+from pivotcore.specs.kinds import KINDS, Kind, kind_named, kinds_of
+from pivotcore.specs.skills import TASK_MODELS
 from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
@@ -143,7 +144,8 @@ def _copy(folder: Path, kind: str, run: Run) -> None:
 
 def _take_curves(path: Path, run: Run) -> None:
     points = defaultdict[str, list[curves.Point]](list)
-    declared = {curve.key for curve in run.kind_spec.curves}
+    # Of any skill, as a pivoting student may be a world action model too.
+    declared = {curve.key for skill in TASK_MODELS for curve in kind_named(run.kind, skill).curves}
     for row in sorted(StoredMetrics.read(path).rows if path.is_file() else [], key=lambda row: row.step):
         for key in declared & row.values.keys():
             points[key].append((row.step, row.seconds, row.values[key]))

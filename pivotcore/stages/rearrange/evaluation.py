@@ -20,13 +20,12 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.rearrange import RearrangeEvaluationConfig, Track
 from pivotcore.specs.episode import EpisodeHeader, Outcome, write_episodes
 from pivotcore.specs.job import Job
-from pivotcore.specs.rearrange import Objects, RearrangeTask
+from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.spatial_episode import SpatialEpisode
 from pivotcore.trials.summary import summarise
 
 EPISODES_AT_ONCE = 75
 MOST_REPLAYS = 15  # of each series' clean episodes, and as many of its failures
-UNSEEN_SHAPES = 50
 
 Played = tuple[EpisodeHeader, Callable[[], SpatialEpisode]]
 
@@ -73,9 +72,7 @@ def _all_series(job: Job[RearrangeEvaluationConfig, RearrangeTask]) -> dict[str,
     series = {"headline": _Series(task, policy, track, config.episodes)}
     if policy is not teacher:
         series["teacher"] = _Series(task, teacher, None, config.teacher_episodes)
-    others = {"meshes": None, "family": (policy.task.object.family + 1) % 2**32}
-    others |= {"shapes": min(UNSEEN_SHAPES, max(1, config.unseen_episodes))}
-    objects = task.object.model_copy(update=others | {"radius_m": task.object.radius_m or Objects().radius_m})
+    objects = task.object.model_copy(update={"family": policy.task.object.family}).unseen(config.unseen_episodes)
     series["unseen"] = _Series(task.model_copy(update={"object": objects}), policy, track, config.unseen_episodes)
     return {name: own for name, own in series.items() if own.episodes}
 
