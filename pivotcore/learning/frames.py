@@ -8,14 +8,14 @@ import torch
 from torch import Tensor
 
 from pivotcore.tensor_files import Arrays
-from pivotcore.trials.interfaces import Flags, Floats, Rows
+from pivotcore.trials.interfaces import Flags, Floats, Masks, Rows
 
 
 class Frames(NamedTuple):
     """A row per step, with whole episodes laid end to end."""
 
     step: Rows  # in its own episode
-    sight: Floats
+    sight: Floats | Masks
     signals: Floats
     action: Floats
     stop: Flags

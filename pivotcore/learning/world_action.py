@@ -82,7 +82,8 @@ class WorldActionModel(nn.Module):
         modalities = signals.split(list(self.layout.signals), dim=1)  # type: ignore[no-untyped-call]
         encoded = [encoder(own) for encoder, own in zip(self.encoders, modalities, strict=True)]
         seen = self.sight_encoder(sight)
-        values, embedding, films = self.merge(torch.cat([seen, signals.to(seen.dtype), *encoded], 1)), None, ()
+        values, embedding = self.merge(torch.cat([seen, signals.to(seen.dtype), *encoded], 1)), None
+        films: tuple[Tensor, ...] = ()
         if self.adaptation and self.decoder:
             embedding = self.adaptation(values, history)
             films = self.decoder(embedding).chunk(self._modulations, dim=1)
@@ -95,5 +96,5 @@ class WorldActionModel(nn.Module):
                 values = torch.addcmul(scale_and_shift[1], values, 1 + scale_and_shift[0])
         with torch.autocast(values.device.type, enabled=False):
             values = values.float()
-            action, next_state = self.action_head(values), self.state_head and self.state_head(values)
+            action, next_state = self.action_head(values), self.state_head(values) if self.state_head else None
         return Prediction(action[:, :-1], action[:, -1], next_state, embedding)

@@ -77,7 +77,7 @@ def moved_surfels(motions: Floats, surfels: Singles) -> Singles:
 
 def likest(models: Models, rows: Rows, surfels: Singles) -> tuple[Rows, Singles]:
     """For each surfel, the likest in the model of its row, and the square of how unlike that is, in metres."""
-    return _likest(models.surfels, models.sizes, rows, np.ascontiguousarray(surfels))  # type: ignore[no-any-return]
+    return _likest(models.surfels, models.sizes, rows, np.ascontiguousarray(surfels))
 
 
 def register(models: Models, rows: Rows, surfels: Singles, guesses: Floats, iterations: int) -> tuple[Floats, Floats]:
@@ -101,7 +101,7 @@ def align(model_m: Floats, points_m: Floats, guess: Floats) -> tuple[Floats, flo
 
     def outward(cloud_m: Floats) -> Singles:
         own, count = cloud_m[None].astype(_SINGLE), len(cloud_m)
-        return surfels_of(own, 2 * own - own.mean(axis=1), np.array([count]), min(count, MOST_SURFELS))  # type: ignore[no-any-return]
+        return surfels_of(own, 2 * own - own.mean(axis=1), np.array([count]), min(count, MOST_SURFELS))
 
     model, surfels, row = outward(model_m), outward(points_m), np.array([0])
     models = Models(model, np.array([model.shape[2]]))

@@ -1,7 +1,7 @@
 """Dataclasses whose arrays have a row for each episode."""
 
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ Batch = TypeVar("Batch")
 def take_rows(batch: Batch, rows: Rows | int) -> Batch:
     if is_dataclass(batch) and not isinstance(batch, type):
         return replace(batch, **{own.name: take_rows(getattr(batch, own.name), rows) for own in fields(batch)})
-    return batch[rows] if isinstance(batch, np.ndarray) else batch
+    return cast(Batch, batch[rows] if isinstance(batch, np.ndarray) else batch)
 
 
 def put_rows(batch: Any, rows: Rows, part: Any) -> None:

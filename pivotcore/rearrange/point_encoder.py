@@ -27,7 +27,7 @@ def patches_of(clouds_m: Singles) -> Singles:
                     squares[point] += (cloud_m[point, axis] - cloud_m[centre, axis]) ** 2
                 to_centres[point] = min(to_centres[point], squares[point])
             for member in range(PATCH_POINTS):
-                point = squares.argmin()
+                point = int(squares.argmin())
                 squares[point] = 1e3
                 for axis in range(3):
                     patches_m[row, patch, member, axis] = cloud_m[point, axis]

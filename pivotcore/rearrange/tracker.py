@@ -49,7 +49,7 @@ class Tracker:
     def follow(self, sight: Sight, rows: Rows) -> None:
         def surfels(own: Rows, wanted: int) -> Singles:
             points_m, cameras_m = (np.asarray(of[own], np.float32) for of in (sight.points_m, sight.cameras_m))
-            return surfels_of(points_m, cameras_m, sight.counts[own], wanted)  # type: ignore[no-any-return]
+            return surfels_of(points_m, cameras_m, sight.counts[own], wanted)
 
         motion, self.fit[rows] = (self.motion if sight.known_motion is None else sight.known_motion).copy(), 0
         rows = rows[sight.counts[rows] >= FEWEST_POINTS]
@@ -90,7 +90,7 @@ class Tracker:
         """The object may have kept its speed, have tipped the way that it was going, or have spun."""
         last, before = self.motion[rows], self.motion_before[rows]
         found_m, last_m, before_m = (moved(own, self.centres_m[rows, None])[:, 0] for own in (found, last, before))
-        hinge = np.cross((0, 0, 1), found_m - before_m)
+        hinge = np.cross(found_m - before_m, np.array([0.0, 0, -1]))
         hinge /= sizes(hinge)[:, None] + 1e-9
         turns_rad = [hinge * angle for angle in TOPPLES_RAD] + [0 * hinge + (0, 0, angle) for angle in SPINS_RAD]
         turned = [turn_about(turn_rad, last_m, found_m - last_m) @ last for turn_rad in turns_rad]
