@@ -32,7 +32,7 @@ def test_its_database_is_migrated_and_shows_every_run(stored):
         assert lab.api("runs/2/curves")[0]["steps"] == [512, 608]
         assert len(lab.api("runs/4/episodes/0")["time_s"]) == 11
         lab.fetch(lab.link)
-        for page in ("", "pipelines/1", *(f"runs/{number}" for number in range(1, 5))):
+        for page in ("tasks/2", "pipelines/1", *(f"runs/{number}" for number in range(1, 5))):
             assert "pudding" in lab.fetch(f"{lab.url}/{page}").lower(), page
 
 
