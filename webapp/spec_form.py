@@ -16,6 +16,7 @@ SpecType = TypeVar("SpecType", bound=Spec)
 
 # A key ends in its unit. Longer endings come first.
 UNITS = {
+    "_rad_per_s": "rad/s",
     "_m_per_s2": "m/s²",
     "_m_per_s": "m/s",
     "_n_per_m": "N/m",
@@ -159,7 +160,7 @@ def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
 
 def _choices(schema: Mapping[str, Any]) -> list[str]:
     options = schema.get("anyOf", [schema])
-    return [choice for own in options for choice in ([own["const"]] if "const" in own else own.get("enum", []))]
+    return [choice for own in options for choice in own.get("enum", [own.get("const")]) if isinstance(choice, str)]
 
 
 def _widget(schema: Mapping[str, Any]) -> str:
