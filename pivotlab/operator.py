@@ -14,27 +14,32 @@ from pathlib import Path
 from typing import Any
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.console import CALIBRATION_STEPS
+from pivotcore.specs.console import Order
 from pivotcore.specs.stops import Cause
 from pivotcore.specs.task import CONTROL_PERIOD_S
+from pivotcore.trials.base_operating import BaseOperating
+from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.checklist import require
-from pivotcore.trials.operating import Operating
-from pivotcore.trials.rig import Rig
 
 SIGNAL_CAUSES = {signal.SIGINT: Cause.STOP, signal.SIGTERM: Cause.STOP, signal.SIGHUP: Cause.LEASE_LOST}
 NOTICE = "Enter or Ctrl-C stops the robot. That is a software stop: keep the hardware emergency stop in your hand."
 
 
-def attend_trial(rig: Rig, recording: Path) -> dict[str, Any]:
-    operating, is_real = Operating(rig), not rig.cell.robot.is_simulated
+def attend_trial(operating: BaseOperating[Any], recording: Path, goal: Order | None = None) -> dict[str, Any]:
+    """`goal` is for a skill whose goal is not fixed."""
+    rig, cell = operating.rig, operating.rig.setup.config.cell
+    is_real = not cell.robot.is_simulated
     with _lease(rig):
         if is_real:
-            ask(CALIBRATION_STEPS["zero-force"] + " Then press Enter.")
+            ask(rig.setup.calibration_steps["zero-force"] + " Then press Enter.")
             operating.calibrate("zero-force")
+        if goal:
+            _set_goal(operating, goal, is_real)
+        if is_real:
             _show_checks(operating)
             require(operating.checks(), "arm")
-            ask(f"{NOTICE}\nType the cell's name, {rig.cell.name}, to arm it:", rig.cell.name)
-        rig.eye.wait(rig.cell.limits.camera_age_s)
+            ask(f"{NOTICE}\nType the cell's name, {cell.name}, to arm it:", cell.name)
+        rig.eye.wait(cell.limits.camera_age_s)
         rig.servo.call("renew_lease", time.monotonic())
         operating.arm(time.monotonic())
         if is_real:
@@ -51,21 +56,29 @@ def attend_trial(rig: Rig, recording: Path) -> dict[str, Any]:
             return operating.trial(recording, getpass.getuser())[0]
 
 
-def attend_calibration(rig: Rig) -> None:
-    operating = Operating(rig)
-    for step, instruction in CALIBRATION_STEPS.items():
-        if not rig.cell.robot.is_simulated:
+def attend_calibration(operating: BaseOperating[Any]) -> None:
+    setup = operating.rig.setup
+    for step, instruction in setup.calibration_steps.items():
+        if not setup.config.cell.robot.is_simulated:
             ask(f"{instruction} {'Press Enter first.' if step.startswith('push') else 'Then press Enter.'}")
         print(operating.calibrate(step))
 
 
-def _check_start(operating: Operating) -> None:
+def _set_goal(operating: BaseOperating[Any], goal: Order, is_real: bool) -> None:
+    if is_real and goal.action == "record-goal":
+        ask("Put the object at its goal. Then press Enter.")
+    operating.set_goal(goal)
+    if is_real:
+        ask("Put the object where the trial starts. Then press Enter.")
+
+
+def _check_start(operating: BaseOperating[Any]) -> None:
     if stop := operating.rig.status().stop:
         raise InputError(f"The robot was stopped: {stop.words}.")
     operating.check_start()
 
 
-def _show_checks(operating: Operating, only_warnings: bool = False) -> None:
+def _show_checks(operating: BaseOperating[Any], only_warnings: bool = False) -> None:
     for check in operating.checks():
         mark = "ok" if check.passed else "!!" if check.needed_to == "nothing" else "NO"
         if mark == "!!" or not only_warnings:
@@ -83,7 +96,7 @@ def ask(question: str, expected: str = "") -> None:
 
 
 @contextmanager
-def _lease(rig: Rig) -> Iterator[None]:
+def _lease(rig: BaseRig[Any]) -> Iterator[None]:
     """It runs out if this process is suspended."""
     done = threading.Event()
 
@@ -99,10 +112,10 @@ def _lease(rig: Rig) -> Iterator[None]:
 
 
 @contextmanager
-def _stoppable(rig: Rig) -> Iterator[None]:
+def _stoppable(rig: BaseRig[Any]) -> Iterator[None]:
     """A signal only wakes the thread, as its handler could wait for a lock that the interrupted code holds."""
     read_fd, write_fd = os.pipe()
-    keyboard = [] if rig.cell.robot.is_simulated else [sys.stdin.fileno()]
+    keyboard = [] if rig.setup.config.cell.robot.is_simulated else [sys.stdin.fileno()]
 
     def watch() -> None:
         if read_fd not in select.select([read_fd, *keyboard], [], [])[0]:

@@ -62,20 +62,24 @@ def sheet_image() -> Any:
     return image
 
 
-def printable_html(tag_size_m: float) -> str:
-    """Two pages: the sheet, and the object's tag."""
+def printable_html(tag_size_m: float | None) -> str:
+    """The sheet, and on a second page the object's tag if it has one."""
     on_sheet = (_tag_svg(tag, right_m, SHEET_M[1] - up_m, SHEET_TAG_M) for tag, (right_m, up_m) in SHEET_TAGS_M.items())
-    side_m = tag_size_m * WITH_MARGIN
     return f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>Pivot Lab tags</title>
 <style>@page {{ size: landscape; margin: 8mm }} body {{ margin: 0; font: 10pt sans-serif; background: white }}
 svg {{ display: block; outline: 0.1mm solid #999; margin: 1mm }} p {{ margin: 1mm }}</style>
 <p>Calibration sheet, this side up. Print at 100%: each black square is {SHEET_TAG_M * 1000:g} mm.
 Cut along the line.</p>
 {_svg(*SHEET_M, "".join(on_sheet))}
-<p style="break-before: page">Object tag, this side up. The black square is {tag_size_m * 1000:g} mm. Stick it on the
-middle of the side that faces the camera, while the box lies flat.</p>
-{_svg(side_m, side_m, _tag_svg(OBJECT_TAG, side_m / 2, side_m / 2, tag_size_m))}
+{_object_page(tag_size_m) if tag_size_m else ""}
 </html>"""
+
+
+def _object_page(tag_size_m: float) -> str:
+    side_m = tag_size_m * WITH_MARGIN
+    return f"""<p style="break-before: page">Object tag, this side up. The black square is {tag_size_m * 1000:g} mm.
+Stick it on the middle of the side that faces the camera, while the box lies flat.</p>
+{_svg(side_m, side_m, _tag_svg(OBJECT_TAG, side_m / 2, side_m / 2, tag_size_m))}"""
 
 
 def _svg(width_m: float, height_m: float, content: str) -> str:

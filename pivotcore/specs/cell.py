@@ -227,6 +227,10 @@ class Cell(BaseCell):
     limits: CellLimits = CellLimits()
     network: Network = Network()
 
+    @property
+    def tag_size_m(self) -> float:
+        return self.perception.tag_size_m
+
 
 def simulated_cell(driver: str) -> Cell:
     return Cell(name=driver, robot=RobotSpec(driver=driver))

@@ -6,10 +6,12 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
+from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
 from pivotcore.specs.configs.trial import PandaTrialConfig, TrialConfig
+from pivotcore.specs.panda_cell import AnyCell, PandaCell
 from pivotcore.specs.rearrange import RearrangeTask
-from pivotcore.specs.skills import skill_of
+from pivotcore.specs.skills import AnyTask, skill_of
 from pivotcore.specs.stops import Cause
 from pivotcore.specs.task import Task
 
@@ -60,6 +62,19 @@ class PandaSetup(BaseSetup):
 
 
 AnySetup = Setup | PandaSetup
+
+
+def setup_for(cell: AnyCell, config: Mapping[str, Any], task: AnyTask, trained_on: AnyTask) -> AnySetup:
+    """From a user's choices. `config` is the rest of the trial's."""
+    is_panda, values = isinstance(cell, PandaCell), {**config, "cell": cell}
+    for own in (trained_on, task):
+        if is_panda != isinstance(own, RearrangeTask):
+            served = "rearrange" if is_panda else "pivoting"
+            raise InputError(f"skill: the cell {cell.name} is for {served}, and {own.name} is a {own.skill} task")
+    parts = {"task": task, "trained_on": trained_on}
+    if is_panda:
+        return PandaSetup.model_validate(parts | {"config": PandaTrialConfig.parse(values)})
+    return Setup.model_validate(parts | {"config": TrialConfig.parse(values)})
 
 
 def parse_setup(values: Mapping[str, Any]) -> AnySetup:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, StrictBool, StrictFloat, model_validator
 
-from pivotcore.specs.base import InputError, Spec
+from pivotcore.specs.base import Spec
 from pivotcore.specs.cell import (
     SIMULATED_DRIVERS,
     BaseCell,
@@ -75,6 +75,10 @@ class PandaCell(BaseCell):
     perception: CloudMargins = CloudMargins()
     limits: PandaLimits = PandaLimits()
 
+    @property
+    def tag_size_m(self) -> None:
+        """Its objects carry no tag."""
+
 
 def _on_table(axis: int, words: str) -> Any:
     half_m = TABLE_SIZE_M[axis] / 2
@@ -101,9 +105,3 @@ BUILT_IN_CELLS: dict[str, AnyCell] = {driver: simulated_cell(driver) for driver 
 def parse_cell(values: Mapping[str, Any]) -> AnyCell:
     """A cell that names no skill is for pivoting."""
     return PandaCell.parse(values) if "skill" in values else Cell.parse(values)
-
-
-def check_serves(cell: AnyCell, skill: str) -> None:
-    if isinstance(cell, PandaCell) != (skill == "rearrange"):
-        own = "rearrange" if isinstance(cell, PandaCell) else "pivoting"
-        raise InputError(f"skill: the cell {cell.name} is for {own}, and this controller's skill is {skill}")

@@ -1,8 +1,10 @@
 """Whether a controller suits an object and a cell. None of this changes while the cell is open."""
 
+import math
+
 from pivotcore.specs.base import InputError, Span, ends
 from pivotcore.specs.configs.student import StudentConfig
-from pivotcore.specs.console import Check, Setup
+from pivotcore.specs.console import AnySetup, Check, Setup
 from pivotcore.specs.envelope import why_outside
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.task import Point
@@ -15,7 +17,7 @@ def fitness_checks(setup: Setup, camera_m: Point | None) -> list[Check]:
     misfit = _misfit(setup) or _camera_misfit(setup, camera_m)
     checks = [
         Check(label="Policy fits", passed=not misfit, detail=misfit or setup.trained_on.name),
-        _force_check(setup),
+        force_check(setup, setup.trained_on.max_offset_m * setup.config.cell.robot.stiffness_n_per_m),
     ]
     if setup.task.skill == "pivot-free":
         cell = setup.config.cell
@@ -60,17 +62,26 @@ def _camera_misfit(setup: Setup, camera_m: Point | None) -> str | None:
     if setup.config.controller != "student" or camera_m is None:
         return None
     spread_m = StudentConfig.parse(RunRecord.read(setup.inputs["student"] / "run.json").config).camera_spread_m
-    (x_m, *rest_m), (trained_x_m, *trained_rest_m) = camera_m, setup.trained_on.camera.position_m
-    pairs_m = zip((abs(x_m), *rest_m), (abs(trained_x_m), *trained_rest_m), strict=True)
-    if all(abs(actual_m - trained_m) <= spread_m + ROUNDING for actual_m, trained_m in pairs_m):
+    x_m, y_m, z_m = camera_m
+    trained_m = setup.trained_on.camera.position_m
+    mirrored_m = math.copysign(x_m, trained_m[0]), y_m, z_m  # either side of the plane of motion will do
+    return camera_misfit(camera_m, trained_m, spread_m, "camera.position_m", mirrored_m)
+
+
+def camera_misfit(
+    camera_m: Point, trained_m: Point, spread_m: float, key: str, as_if_m: Point | None = None
+) -> str | None:
+    if all(
+        abs(own_m - its_m) <= spread_m + ROUNDING for own_m, its_m in zip(as_if_m or camera_m, trained_m, strict=True)
+    ):
         return None
     return (
         f"The camera is at {[round(value, 3) for value in camera_m]} m, and training had it within {spread_m:g} m of "
-        f"{list(setup.trained_on.camera.position_m)}. Move it, or train with this camera.position_m"
+        f"{list(trained_m)}. Move it, or train with this {key}"
     )
 
 
-def _force_check(setup: Setup) -> Check:
+def force_check(setup: AnySetup, longest_command_n: float | None) -> Check:
     cell, controller, label = setup.config.cell, setup.config.controller, "Force within the cell's limit"
     summary = RunRecord.read(setup.inputs["evaluation"] / "run.json").summary if "evaluation" in setup.inputs else None
     results = (summary, summary.get("teacher")) if summary and summary["plant"] == "arm" else ()
@@ -78,7 +89,9 @@ def _force_check(setup: Setup) -> Check:
         force_n, source = result["peak_force_p95_n"], "in evaluation (95th percentile)"
     elif controller != "mpc" and not cell.robot.is_simulated:
         return Check(label=label, passed=False, detail=f"Evaluate the {controller} on the arm before a real trial")
+    elif longest_command_n is None:
+        return Check(label=label, passed=True, detail=f"Not evaluated; the limit is {cell.limits.force_n:g} N")
     else:
-        force_n, source = setup.trained_on.max_offset_m * cell.robot.stiffness_n_per_m, "at its longest command"
+        force_n, source = longest_command_n, "at its longest command"
     detail = f"{force_n:.1f} N {source}; the limit is {cell.limits.force_n:g} N"
     return Check(label=label, passed=force_n <= cell.limits.force_n, detail=detail)

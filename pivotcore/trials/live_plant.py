@@ -65,7 +65,8 @@ class LivePlant:
     def finish_step(self, offset_m: Floats) -> None:
         command = self._command
         seen = self._status, self._percept, offset_m, self._observation, command, self._true_pose
-        self._on_step(Step(*self.pace.note_action(), *seen))
+        number, due_s, loop_s = self.pace.note_action()
+        self._on_step(Step(number, due_s, loop_s, *seen))
         if command and command.estimates and self.pose_source in UNTRUSTED_SOURCES:
             self._pose = np.nan_to_num([command.estimates[name][0] for name in POSE])
             self.pose_source = "estimate"

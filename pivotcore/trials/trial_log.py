@@ -81,7 +81,11 @@ class TrialLog:
 
     def add_result(self, summary: dict[str, Any], text: str) -> None:
         self.add_line(text)
-        self._jobs.put(partial(self._writer.add_metadata, "result", {"summary": to_json(summary).decode()}))
+        self.add_metadata("result", {"summary": summary})
+
+    def add_metadata(self, name: str, values: dict[str, Any]) -> None:
+        as_json = {key: to_json(value).decode() for key, value in values.items()}
+        self._jobs.put(partial(self._writer.add_metadata, name, as_json))
 
     def close(self) -> None:
         self._jobs.put(self._writer.finish)

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.cell import SIMULATED_DRIVERS, Cell, simulated_cell
-from pivotcore.specs.pipeline import parse_assignments, read_task_file, with_overrides
+from pivotcore.specs.panda_cell import BUILT_IN_CELLS, AnyCell, PandaCell, TypedGoal, parse_cell
+from pivotcore.specs.pipeline import parse_assignments, parse_changes, read_task_file, with_overrides
 
 if TYPE_CHECKING:
-    from pivotcore.specs.console import Setup
+    from pivotcore.specs.console import AnySetup, Order
+    from pivotcore.specs.skills import AnyTask
 
-CellOption = Annotated[str, typer.Option(metavar="sim|melfa-emulator|CELL.toml")]
+CellOption = Annotated[str, typer.Option(metavar="sim|melfa-emulator|panda-sim|CELL.toml")]
 
 
 def trial(
@@ -23,35 +24,48 @@ def trial(
     cell: CellOption,
     record: Annotated[Path, typer.Option(metavar="FILE.mcap", help="Must not exist yet")],
     controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
-    seed: Annotated[int, typer.Option(metavar="N", help="Of the simulated box and start")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the simulated object, start and goal")] = 0,
     changes: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Describe the object, as object.mass_kg=0.2")
     ] = None,
+    goal: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help=f"rearrange: {', '.join(TypedGoal.model_fields)}; else it is recorded"),
+    ] = None,
+    name: Annotated[
+        str, typer.Option("--object", metavar="NAME", help="Its name; on panda-sim, one of the task's shapes")
+    ] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
 ) -> None:
     """Run one real-time trial. A simulated cell needs nobody; a real one is armed at this terminal."""
-    from pivotcore.specs.task import Task
-    from pivotcore.stages.folder import read_result
+    from pivotcore.specs.console import Setup
+    from pivotcore.specs.skills import parse_task
+    from pivotcore.stages.folder import check_meshes_exist, read_result
 
     trained_on, inputs = read_result(folder)
-    task = Task.parse(with_overrides(trained_on.model_dump(mode="json"), parse_assignments(changes or [])))
+    task = parse_task(with_overrides(trained_on.model_dump(mode="json"), parse_changes(changes)))
     inputs |= _newest_envelope(folder, controller)
-    setup = _setup(cell, {"controller": controller, "seed": seed}, task=task, trained_on=trained_on, inputs=inputs)
+    setup = _setup(cell, {"controller": controller, "seed": seed, "object": name}, task, trained_on, inputs)
     if controller != "mpc" and controller not in inputs:
         raise InputError(f"controller: {folder} holds no finished {controller}")
+    if isinstance(setup, Setup) and goal:
+        raise InputError("--goal: a pivoted box's goal is fixed")
+    order = None if isinstance(setup, Setup) else _goal_order(goal)
+    if setup.config.cell.robot.is_simulated:
+        check_meshes_exist(task)
     _check_is_new(record, "--record")
 
     from pivotcore.trials.checklist import require
-    from pivotcore.trials.fitness import fitness_checks
-    from pivotcore.trials.rig import Rig
+    from pivotcore.trials.opening import fitness_of, open_cell
     from pivotlab.operator import attend_trial
 
-    require(fitness_checks(setup, None), "start")
-    with closing(Rig(setup)) as rig:
-        summary = attend_trial(rig, record)
+    require(fitness_of(setup), "start")
+    with closing(open_cell(setup)) as operating:
+        summary = attend_trial(operating, record, order)
     words = (
         f"{summary['outcome']}: {summary['cause'] or 'clean'}. Peak force {summary['peak_force_n']:.1f} N, on the "
         f"{summary['nature']} cell {summary['cell']}. "
+        + (f"Final error by ICP: {summary['icp']}. " if "icp" in summary else "")
         + (f"Recorded in {record}" if summary["is_recorded"] else f"{record} could not be written whole")
     )
     print(json.dumps(summary, indent=2) if as_json else words)
@@ -60,21 +74,28 @@ def trial(
 def calibrate(cell: Annotated[str, typer.Argument(metavar="CELL.toml")]) -> None:
     """Find the camera, zero the force sensor and confirm its axes. The robot does not move."""
     from pivotcore.specs.calibration import calibration_path
+    from pivotcore.specs.rearrange import RearrangeTask
     from pivotcore.specs.task import Task
-    from pivotcore.trials.rig import Rig
+    from pivotcore.trials.opening import open_cell
     from pivotlab.operator import attend_calibration
 
-    task = Task(name="Calibration")
-    with closing(Rig(_setup(cell, {"controller": "mpc"}, task=task, trained_on=task), with_controller=False)) as rig:
-        attend_calibration(rig)
-        if not rig.cell.robot.is_simulated:
-            rig.calibration.write(calibration_path(Path(cell)))
+    is_panda = isinstance(_load_cell(cell), PandaCell)
+    task = (
+        RearrangeTask.parse({"name": "Calibration", "object": {"shapes": 1}}) if is_panda else Task(name="Calibration")
+    )
+    setup = _setup(cell, {} if is_panda else {"controller": "mpc"}, task, task, {})
+    with closing(open_cell(setup, with_controller=False)) as operating:
+        attend_calibration(operating)
+        if not setup.config.cell.robot.is_simulated:
+            operating.rig.calibration.write(calibration_path(Path(cell)))
             print(f"Saved as {calibration_path(Path(cell))}")
 
 
 def conform(
     cell: Annotated[str, typer.Argument(metavar="CELL.toml")],
-    move: Annotated[bool, typer.Option("--move", help="Also raise the flange by 5 mm and bring it back")] = False,
+    move: Annotated[
+        bool, typer.Option("--move", help="Also raise the flange 5 mm, or turn a Franka's hand, and back")
+    ] = False,
 ) -> None:
     """Check that a real cell's robot and camera drivers keep their protocols."""
     from pivotcore.hardware import conformance, drivers
@@ -84,12 +105,13 @@ def conform(
     if spec.robot.is_simulated:
         raise InputError(f"{cell}: a simulated cell has no drivers of its own to check")
     if move:
-        ask(
-            f"The flange will rise 5 mm, with no force guard. Type the cell's name, {spec.name}, to allow it:",
-            spec.name,
-        )
+        motion = "The hand will turn 6 degrees" if isinstance(spec, PandaCell) else "The flange will rise 5 mm"
+        ask(f"{motion}, with no force guard. Type the cell's name, {spec.name}, to allow it:", spec.name)
     with drivers.lock_robot(spec.robot):
-        conformance.check_robot(drivers.open_robot(spec.robot), move)
+        if isinstance(spec, PandaCell):
+            conformance.check_joint_robot(drivers.open_joint_robot(spec.robot), move)
+        else:
+            conformance.check_robot(drivers.open_robot(spec.robot), move)
     print(f"The robot driver {spec.robot.driver} conforms{'' if move else ', as far as shows without --move'}.")
     conformance.check_camera(drivers.open_camera(spec.camera))
     print(f"The camera driver {spec.camera.driver} conforms.")
@@ -99,7 +121,7 @@ def tags(cell: CellOption, out: Annotated[Path, typer.Option(metavar="FILE.html"
     """Write the calibration sheet and the object's tag, to print from a browser."""
     from pivotcore.perception.printouts import printable_html
 
-    page = printable_html(_load_cell(cell).perception.tag_size_m)
+    page = printable_html(_load_cell(cell).tag_size_m)
     _check_is_new(out, "--out")
     out.write_text(page, encoding="utf-8")
 
@@ -121,24 +143,34 @@ def _newest_envelope(folder: Path, controller: str) -> dict[str, Path]:
     return {}
 
 
-def _load_cell(name_or_path: str) -> Cell:
-    if name_or_path in SIMULATED_DRIVERS:
-        return simulated_cell(name_or_path)
+def _goal_order(assignments: list[str] | None) -> "Order":
+    from pivotcore.specs.console import Order
+
+    if not assignments:
+        return Order(action="record-goal")
+    return Order(action="type-goal", goal=TypedGoal.parse(parse_assignments(assignments), "--goal").model_dump())
+
+
+def _load_cell(name_or_path: str) -> AnyCell:
+    if name_or_path in BUILT_IN_CELLS:
+        return BUILT_IN_CELLS[name_or_path]
     if not Path(name_or_path).exists():
-        raise InputError(f"--cell: {name_or_path} is neither {' nor '.join(SIMULATED_DRIVERS)} nor a file")
-    return Cell.parse(read_task_file(Path(name_or_path)))
+        raise InputError(f"--cell: {name_or_path} is neither {' nor '.join(BUILT_IN_CELLS)} nor a file")
+    return parse_cell(read_task_file(Path(name_or_path)))
 
 
-def _setup(cell: str, config: dict[str, object], **fields: object) -> "Setup":
+def _setup(
+    cell: str, config: dict[str, object], task: "AnyTask", trained_on: "AnyTask", inputs: dict[str, Path]
+) -> "AnySetup":
     from pivotcore.specs.calibration import Calibration, calibration_path
-    from pivotcore.specs.configs.trial import TrialConfig
-    from pivotcore.specs.console import Setup
+    from pivotcore.specs.console import setup_for
 
-    parsed, stored = TrialConfig.parse(config | {"cell": _load_cell(cell)}), calibration_path(Path(cell))
+    setup, stored = setup_for(_load_cell(cell), config, task, trained_on), calibration_path(Path(cell))
+    parsed = setup.config
     if not parsed.cell.robot.is_simulated and not sys.stdin.isatty():
         raise InputError(f"--cell: {parsed.cell.name} is a real cell, which needs an operator at a terminal")
     calibration = Calibration.read(stored) if stored.exists() else None
-    return Setup.model_validate({"config": parsed, "calibration": calibration, **fields})
+    return setup.model_copy(update={"calibration": calibration, "inputs": inputs})
 
 
 def _check_is_new(path: Path, option: str) -> None:
