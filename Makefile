@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# franky has wheels for this platform alone, so it is not in the lock file. Elsewhere its tests are skipped.
+FRANKY_SIM := $(if $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m)),build/franky-sim/.installed)
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 # Each gives the Debian package to install, unless the machine has the program or library already.
@@ -20,7 +22,7 @@ test: MISSING += $(call program,ps,procps) $(call program,pg_virtualenv,postgres
 run: $(INSTALLED)
 	@exec $(BIN)/pivotlab up $(ARGS)
 
-test: lint
+test: lint $(FRANKY_SIM)
 	$(BIN)/pytest $(ARGS)
 
 lint: $(INSTALLED)
@@ -67,6 +69,13 @@ $(INSTALLED): requirements.lock | system-packages
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --requirement requirements.lock
 	test -x $(BIN)/pivotlab || $(BIN)/pip install --no-deps --editable .
+	touch $@
+
+# The emulator gets an environment of its own, as its Pinocchio needs a newer NumPy than ours.
+build/franky-sim/.installed: tests/rearrange/franky-sim.lock $(INSTALLED)
+	$(BIN)/pip install --no-deps franky-control==2.0.0 --editable .
+	$(PYTHON) -m venv --clear build/franky-sim
+	build/franky-sim/bin/pip install --requirement $<
 	touch $@
 
 system-packages:
