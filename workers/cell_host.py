@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Calibrated, Note, Order, Report, TrialEnded
 from pivotcore.specs.stops import Cause
-from webapp.console import sessions, trials
+from webapp.console import choices, sessions, trials
 from webapp.console.models import Session
 from webapp.runs import lifecycle, storage
 from webapp.runs.models import Run, Status
@@ -98,12 +98,14 @@ class _Host:
 
 @contextmanager
 def _process_of(session: Session) -> Iterator[tuple[subprocess.Popen[bytes], Relay]]:
+    setup = sessions.setup_of(session)
+    folder = choices.shapes_folder(setup)
     read_fd, write_fd = os.pipe()
     with os.fdopen(read_fd, "rb") as reports:
         with os.fdopen(write_fd, "wb"):
             command = [*PYTHON_MODULE, "workers.cell_process", str(write_fd)]
             process = subprocess.Popen(
-                command, bufsize=0, stdin=subprocess.PIPE, pass_fds=[write_fd], start_new_session=True
+                command, bufsize=0, stdin=subprocess.PIPE, pass_fds=[write_fd], cwd=folder, start_new_session=True
             )
         assert process.stdin is not None
         relay = Relay(session, process.stdin)
@@ -111,7 +113,7 @@ def _process_of(session: Session) -> Iterator[tuple[subprocess.Popen[bytes], Rel
         reader.start()
         try:
             with process:  # leaving it ends the process's input, which stops the robot
-                process.stdin.write(sessions.setup_of(session).model_dump_json().encode() + b"\n")
+                process.stdin.write(setup.model_dump_json().encode() + b"\n")
                 threading.Thread(target=relay.listen, daemon=True).start()
                 yield process, relay
         finally:

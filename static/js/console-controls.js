@@ -1,6 +1,8 @@
 // The console's buttons, checklist and Stop.
 import { postQuietly } from "./console-page.js";
-import { drawCamera, drawFigures, drawForce, drawScene, markStale } from "./console-panels.js";
+import { drawCamera, drawFigures, drawForce, element, markStale } from "./console-panels.js";
+import * as pivoting from "./console-pivoting.js";
+import * as rearranging from "./console-rearranging.js";
 import { CellSocket } from "./console-socket.js";
 import { html } from "./dom.js";
 
@@ -9,8 +11,8 @@ const OFFLINE_S = 1;
 const WATCH_MS = 200;
 const MOVES = ["go-to-start", "back-off", "go-home"];
 
-const element = (id) => document.getElementById(id);
 const facts = JSON.parse(element("facts").textContent);
+const skill = facts.is_pivoting ? pivoting : rearranging;
 const cell = new CellSocket(facts, show);
 const presses = [...document.querySelectorAll("[data-order]")];
 const jogs = [...document.querySelectorAll("[data-jog]")];
@@ -24,8 +26,8 @@ function say(id, text) {
 }
 
 async function show(state) {
-  await drawCamera(state);
-  drawScene(state, facts);
+  await drawCamera(state, skill);
+  skill.drawScene(state, facts);
   drawForce(state, facts);
   drawChecks(state);
   refresh();
@@ -53,6 +55,7 @@ function modeOf(state, silentS) {
   if (state.armed && state.activity === "start") return ["moving", "Trial running"];
   if (state.armed) return state.is_moving ? ["moving", "Moving slowly"] : ["armed", "Armed"];
   if (state.stop) return ["stopped", `Stopped: ${state.stop}`];
+  if (state.activity.endsWith("-goal")) return ["disarmed", "Setting the goal…"];
   return ["disarmed", ["idle", "start", "arm"].includes(state.activity) ? "Disarmed" : "Calibrating…"];
 }
 
@@ -62,7 +65,7 @@ function refresh() {
   if (!state) return;
   const silentS = (performance.now() - cell.receivedMs) / 1000;
   const aged = (extraS) => Object.fromEntries(Object.entries(state.ages_s).map(([name, ageS]) => [name, ageS + extraS]));
-  drawFigures(state, aged(silentS));
+  drawFigures(state, aged(silentS), skill);
   markStale(aged(silentS > BETWEEN_STATES_S ? silentS : 0), facts.stale_s);
   const [mode, words] = modeOf(state, silentS);
   element("mode").dataset.mode = mode;
@@ -76,10 +79,12 @@ function refresh() {
   const passes = (action) => state.checks.every((check) => check.passed || !["arm", action].includes(check.needed_to));
   const allowed = (action) => {
     if (MOVES.includes(action)) return state.armed;
+    if (action === "type-goal") return true;
     if (action === "start") return state.armed && !state.is_moving && passes(action);
     return !state.armed && (action !== "arm" || passes(action));
   };
-  const next = !state.armed ? "arm" : allowed("start") ? "start" : "go-to-start";
+  const lacksGoal = state.checks.some((check) => check.label === "Goal" && !check.passed);
+  const next = !state.armed ? (lacksGoal ? "record-goal" : "arm") : allowed("start") ? "start" : "go-to-start";
   for (const button of presses) {
     button.disabled = !(isFree && allowed(button.dataset.order));
     button.classList.toggle("primary", !button.disabled && button.dataset.order === next);
@@ -112,7 +117,11 @@ addEventListener("keydown", (event) => {
 }, { capture: true });
 // Firefox would press the focused button when Space comes up.
 addEventListener("keyup", (event) => event.key === " " && event.target.matches("button") && event.preventDefault());
-for (const button of presses) button.addEventListener("click", () => cell.send(button.dataset.order));
+for (const button of presses.filter((own) => !own.form)) button.addEventListener("click", () => cell.send(button.dataset.order));
+element("typed-goal")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  cell.send("type-goal", { goal: Object.fromEntries([...new FormData(event.target)].map(([key, text]) => [key, Number(text)])) });
+});
 for (const button of jogs) {
   const hold = () => {
     if (button.disabled) return;

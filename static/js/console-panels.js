@@ -1,19 +1,17 @@
-// The console's pictures and figures.
+// The console's pictures and figures. `skill` is the module that draws what only one skill has.
 import { html, svg } from "./dom.js";
-import { arrow, box, finger, frame, goal, surfaces } from "./scene.js";
 
 const TRACE = { seconds: 10, left: 36, width: 360, top: 6, height: 122 };
-const LIMIT_ARROW_M = 0.1;
-const COMMAND_SCALE = 3; // a command of a few millimetres would hide behind the tip
 const DASH = "\u2013";
 
-const element = (id) => document.getElementById(id);
-const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
-const fixed = (value, digits = 0) => value.toFixed(digits).replace(/^-(0\.?0*)$/, "$1").replace("-", "\u2212");
+export const element = (id) => document.getElementById(id);
+export const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+export const fixed = (value, digits = 0) => value.toFixed(digits).replace(/^-(0\.?0*)$/, "$1").replace("-", "\u2212");
 const millis = (seconds) => (seconds < 10 ? `${fixed(seconds * 1000)} ms` : `${fixed(seconds)} s`);
-const millimetres = (values, digits, between) => `${values.map((m) => fixed(m * 1000, digits)).join(between)} mm`;
+export const millimetres = (values, digits, between) => `${values.map((m) => fixed(m * 1000, digits)).join(between)} mm`;
+export const outline = (outlines) => new Path2D(outlines.map((points) => `M${points.join("L")}Z`).join(""));
 
-export async function drawCamera(state) {
+export async function drawCamera(state, skill) {
   const bytes = Uint8Array.from(atob(state.image), (character) => character.charCodeAt(0));
   const image = await createImageBitmap(new Blob([bytes], { type: "image/jpeg" }));
   const canvas = element("camera");
@@ -21,8 +19,7 @@ export async function drawCamera(state) {
   const pen = canvas.getContext("2d", { alpha: false });
   pen.drawImage(image, 0, 0);
   image.close();
-  const path = (outlines) => new Path2D(outlines.map((points) => `M${points.join("L")}Z`).join(""));
-  const mask = path(state.mask_px);
+  const mask = outline(state.mask_px);
   pen.setLineDash([]);
   [pen.lineWidth, pen.fillStyle, pen.strokeStyle, pen.globalAlpha] = [2, token("--mask"), token("--mask"), 0.3];
   pen.fill(mask, "evenodd");
@@ -30,25 +27,7 @@ export async function drawCamera(state) {
   pen.stroke(mask);
   pen.strokeStyle = "white";
   if (state.fingertip_px) pen.stroke(new Path2D(`M${state.fingertip_px}m-12 0a12 12 0 1 0 24 0a12 12 0 1 0 -24 0`));
-  pen.setLineDash([7, 4]);
-  pen.strokeStyle = token("--estimate-on-image");
-  if (state.belief_px) pen.stroke(path([state.belief_px]));
-}
-
-export function drawScene(state, facts) {
-  const drawing = element("scene");
-  const [lengthM, heightM] = state.box_m;
-  const headM = 1.3 * frame(drawing, lengthM + 0.15, Math.max(lengthM, facts.barrier_height_m) + 0.06);
-  const [tip, force, belief] = [state.fingertip_m.slice(1), state.force_n.slice(1), state.belief];
-  drawing.replaceChildren(
-    surfaces(facts.barrier_height_m),
-    goal(lengthM, heightM),
-    ...(state.tag_pose ? [box("box", state.tag_pose, lengthM, heightM)] : []),
-    ...("y_m" in belief ? [box("estimate", [belief.y_m, belief.z_m, belief.angle_rad], belief.length_m, belief.height_m)] : []),
-    finger(tip, facts.tip_radius_m),
-    arrow("force", tip, force.map((n) => (n / facts.force_limit_n) * LIMIT_ARROW_M), headM),
-    ...(state.offset_m ? [arrow("surface-force", tip, state.offset_m.map((m) => m * COMMAND_SCALE), headM)] : []),
-  );
+  skill.drawOverImage(pen, state);
 }
 
 let forces = [];
@@ -56,7 +35,7 @@ let forces = [];
 export function drawForce(state, facts) {
   const nowN = Math.hypot(...state.force_n);
   forces = [...forces.filter(([time]) => time > state.time_s - TRACE.seconds), [state.time_s, nowN]];
-  const topN = 1.2 * Math.max(facts.force_limit_n, facts.clean_force_n);
+  const topN = 1.2 * Math.max(facts.force_limit_n, facts.clean_force_n ?? 0);
   const x = (time) => TRACE.left + TRACE.width * (1 - (state.time_s - time) / TRACE.seconds);
   const y = (newtons) => TRACE.top + TRACE.height * (1 - Math.min(1, newtons / topN));
   const level = (className, newtons, text, textX) => [
@@ -66,7 +45,7 @@ export function drawForce(state, facts) {
   ];
   element("force").replaceChildren(
     ...level("axis", 0, "", 0),
-    ...level("clean", facts.clean_force_n, "clean below", 130),
+    ...(facts.clean_force_n ? level("clean", facts.clean_force_n, "clean below", 130) : []),
     ...level("limit", facts.force_limit_n, "the robot stops", TRACE.left + 4),
     svg("text", { x: TRACE.left, y: 145 }, `${TRACE.seconds} s ago`),
     svg("text", { x: TRACE.left + TRACE.width, y: 145, "text-anchor": "end" }, "now"),
@@ -78,20 +57,11 @@ export function drawForce(state, facts) {
 const list = (id, rows) =>
   element(id).replaceChildren(...Object.entries(rows).flatMap(([name, text]) => [html("dt", {}, name), html("dd", {}, text || DASH)]));
 
-export function drawFigures(state, agesS) {
-  const [belief, loop] = ["y_m" in state.belief && state.belief, state.loop];
-  const contacts = { on_table: "table", at_barrier: "wall", standing: "standing" };
-  list("belief", {
-    Angle: belief && `${fixed((belief.angle_rad * 180) / Math.PI)}°`,
-    Size: belief && millimetres([belief.length_m, belief.height_m], 0, " × "),
-    Mass: belief && `${fixed(belief.mass_kg * 1000)} g`,
-    "Table friction": belief && fixed(belief.table_friction, 2),
-    "Wall friction": belief && fixed(belief.wall_friction, 2),
-    "Finger friction": belief && fixed(belief.finger_friction, 2),
-    Contacts: belief && Object.keys(contacts).filter((key) => belief[key] > 0.5).map((key) => contacts[key]).join(", "),
-  });
+export function drawFigures(state, agesS, skill) {
+  const loop = state.loop;
+  list("belief", skill.beliefRows(state));
   list("loop", {
-    Command: state.offset_m && millimetres(state.offset_m, 1, ", "),
+    Command: state.offset_m && millimetres(state.offset_m, state.offset_m.length > 2 ? 0 : 1, ", "),
     Step: loop && `${millis(loop.last_s)} of 100`,
     Missed: loop && `${loop.missed} of ${loop.steps}`,
     Perception: millis(state.perception_s),

@@ -25,7 +25,7 @@ User.objects.create_user("vera", role="viewer")
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    """With a viewer, and a third cell: an emulated one that is patient with a busy machine."""
+    """With a viewer, and a fourth cell: an emulated one that is patient with a busy machine."""
     folder = tmp_path_factory.mktemp("lab")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv(LOG_VARIABLE, str(folder / "commands"))

@@ -16,7 +16,7 @@ from tests.web.processes import descendants, wait_for, wait_until_gone
 
 from .pages import Page, Person
 
-CELL = 3
+CELL = 4
 
 
 @pytest.fixture(scope="module")

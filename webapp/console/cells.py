@@ -4,21 +4,21 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.cell import SIMULATED_DRIVERS, Cell, simulated_cell
+from pivotcore.specs.panda_cell import BUILT_IN_CELLS, AnyCell
 from webapp.accounts.models import User
 from webapp.console import sessions
 from webapp.console.models import LogEntry, SavedCell
 
 
 def add_simulated_cells() -> None:
-    if not SavedCell.objects.exists():
-        for driver in SIMULATED_DRIVERS:
-            SavedCell.objects.get_or_create(
-                name=driver, defaults={"values": simulated_cell(driver).model_dump(mode="json")}
-            )
+    """Those of each skill that has no cell yet."""
+    served = {type(cell.spec) for cell in SavedCell.objects.all()}
+    for name, spec in BUILT_IN_CELLS.items():
+        if type(spec) not in served:
+            SavedCell.objects.get_or_create(name=name, defaults={"values": spec.model_dump(mode="json")})
 
 
-def save_cell(spec: Cell, user: User, cell: SavedCell | None = None) -> SavedCell:
+def save_cell(spec: AnyCell, user: User, cell: SavedCell | None = None) -> SavedCell:
     if not user.is_operator:
         raise PermissionDenied("A cell holds a robot's limits, so only an operator can change one.")
     cell = cell or SavedCell()

@@ -2,17 +2,21 @@
 
 import secrets
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.configs.trial import TrialConfig
-from pivotcore.specs.console import Setup
-from pivotcore.specs.task import Task
+from pivotcore.specs.console import AnySetup, setup_for
+from pivotcore.specs.pipeline import MESHES_KEY, meshes_of, with_overrides
+from pivotcore.specs.skills import PIVOTING_SKILLS, AnyTask, parse_task
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.console.models import SavedCell
 from webapp.runs.models import Run, Status
+from webapp.shapes.models import Scan, Stage
+from webapp.shapes.selectors import ready_sets, set_folder
 
 MOST_OFFERED = 50
 POLICY_KINDS = ("student", "teacher")
@@ -20,52 +24,77 @@ POLICY_KINDS = ("student", "teacher")
 
 @dataclass(frozen=True)
 class Choice:
-    setup: Setup
+    setup: AnySetup
     task: SavedTask
     inputs: list[Run]
 
 
-def controller_options() -> dict[str, list[tuple[str, str]]]:
-    """Values and labels, by heading."""
-    options = {}
-    for kind in POLICY_KINDS:
-        runs = Run.objects.filter(kind=kind, status=Status.FINISHED).order_by("-pk")[:MOST_OFFERED]
+def controller_options(cell: SavedCell) -> dict[str, list[tuple[str, str]]]:
+    """Values and labels, by heading. Only a student can rearrange on a cell."""
+    options, skills = {}, PIVOTING_SKILLS if cell.is_pivoting else ("rearrange",)
+    for kind in POLICY_KINDS if cell.is_pivoting else ("student",):
+        runs = Run.objects.filter(kind=kind, status=Status.FINISHED, task_values__skill__in=skills).order_by("-pk")
         options[f"{kind.capitalize()}s"] = [
-            (f"run-{run.pk}", f"{str(run).capitalize()}: {run.task_values['name']}") for run in runs
+            (f"run-{run.pk}", f"{str(run).capitalize()}: {run.task_values['name']}") for run in runs[:MOST_OFFERED]
         ]
-    tasks = SavedTask.objects.filter(archived=False).order_by("-pk")[:MOST_OFFERED]
-    return options | {"MPC, which needs no training": [(f"mpc-{task.pk}", f"MPC: {task.name}") for task in tasks]}
+    if cell.is_pivoting:
+        tasks = SavedTask.objects.filter(archived=False, values__skill__in=skills).order_by("-pk")[:MOST_OFFERED]
+        options["MPC, which needs no training"] = [(f"mpc-{task.pk}", f"MPC: {task.name}") for task in tasks]
+    return {heading: own for heading, own in options.items() if own}
 
 
-def choose(cell: SavedCell, controller: str, object_id: str) -> Choice:
-    """`controller` is a value of `controller_options`. With no object, it is the task's own."""
+def object_options(cell: SavedCell) -> list[tuple[int, str]]:
+    if cell.is_pivoting:
+        return [(own.pk, str(own)) for own in SavedObject.objects.filter(archived=False).order_by("-pk")]
+    return [(scan.pk, f"{scan.scan_set}: {scan}") for scan in _ready_scans().order_by("-scan_set", "name")]
+
+
+def choose(cell: SavedCell, controller: str, object_id: str, object_name: str = "") -> Choice:
+    """The first two are values of the options above. With no object, it is the task's own.
+
+    A real object that is rearranged needs no description, only an `object_name`.
+    """
     source, _, number = controller.partition("-")
     if source not in ("run", "mpc") or not _is_id(number) or not _is_id(object_id or "0"):
         raise InputError("controller: choose a controller and an object from the lists")
-    chosen = get_object_or_404(SavedObject, pk=object_id) if object_id else None
     if source == "mpc":
         task, name, inputs = get_object_or_404(SavedTask, pk=number), "mpc", []
-        trained_on = on_table = _with_object(task.values, chosen)
+        values = task.values
     else:
         run = get_object_or_404(Run, pk=number, kind__in=POLICY_KINDS, status=Status.FINISHED)
-        task, name, inputs = run.task, run.kind, [run, *_evaluations_of(run)[-1:]]
+        task, name, inputs, values = run.task, run.kind, [run, *_evaluations_of(run)[-1:]], run.task_values
         inputs += filter(None, [run.dependents.filter(kind="envelope", summary__controller=name).last()])
-        trained_on, on_table = Task.parse(run.task_values), _with_object(run.task_values, chosen)
-    config = {"controller": name, "object": chosen.name if chosen else trained_on.name, "cell": cell.values}
-    seeded = TrialConfig.parse(config | {"seed": secrets.randbelow(10**6)})
-    return Choice(Setup(config=seeded, task=on_table, trained_on=trained_on), task, inputs)
+    trained_on = on_table = parse_task(values)
+    if trained_on.skill in PIVOTING_SKILLS:
+        object_name, on_table = _with_box(values, object_id) if object_id else (trained_on.name, on_table)
+    elif object_id:
+        scan = get_object_or_404(_ready_scans(), pk=object_id)
+        object_name, on_table = scan.name, parse_task(with_overrides(values, {MESHES_KEY: scan.scan_set.key}))
+    config = {"controller": name, "object": object_name.strip(), "seed": secrets.randbelow(10**6)}
+    setup = setup_for(cell.spec, config, on_table, on_table if source == "mpc" else trained_on)
+    shapes_folder(setup)
+    return Choice(setup, task, inputs)
+
+
+def shapes_folder(setup: AnySetup) -> Path | None:
+    """Where `object.meshes`, which names an uploaded set, is found. A real cell needs no shapes."""
+    meshes = meshes_of(setup.task.model_dump())
+    return set_folder(meshes).parent if meshes and setup.config.cell.robot.is_simulated else None
 
 
 def _is_id(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 10
 
 
-def _with_object(values: dict[str, Any], chosen: SavedObject | None) -> Task:
-    if chosen is None:
-        return Task.parse(values)
+def _ready_scans() -> QuerySet[Scan]:
+    return Scan.objects.filter(stage=Stage.READY, scan_set__in=ready_sets()).select_related("scan_set")
+
+
+def _with_box(values: dict[str, Any], object_id: str) -> tuple[str, AnyTask]:
+    chosen = get_object_or_404(SavedObject, pk=object_id)
     box = {key: value for key, value in chosen.spec.given().items() if key != "name"}
     friction = values["friction"] | box.pop("friction", {})
-    return Task.parse(values | {"object": box, "friction": friction})
+    return chosen.name, parse_task(values | {"object": box, "friction": friction})
 
 
 def _evaluations_of(run: Run) -> list[Run]:

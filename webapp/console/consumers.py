@@ -62,9 +62,8 @@ class ConsoleConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]  # Channels
             return
         cause = Cause.TAB_CLOSED if sent.action == "release" else Cause.STOP
         name = self.scope["user"].username
-        await self._forward(
-            Order(action=sent.action, by=name, seen_s=sent.seen_s, direction=sent.direction, cause=cause)
-        )
+        details = sent.model_dump(include={"action", "seen_s", "direction", "goal"})
+        await self._forward(Order(**details, by=name, cause=cause))
         if sent.action == "seen":
             self._is_awaited = True
             await self._send_newest()

@@ -4,8 +4,8 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from pivotcore.specs.cell import Cell
 from pivotcore.specs.episode import OVER_FORCE
+from pivotcore.specs.panda_cell import AnyCell, PandaCell, parse_cell
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.celery import SIMULATED_CELLS_QUEUE, cell_queue
@@ -27,8 +27,12 @@ class SavedCell(models.Model):
         return reverse("console", args=[self.pk])
 
     @cached_property
-    def spec(self) -> Cell:
-        return Cell.parse(self.values)
+    def spec(self) -> AnyCell:
+        return parse_cell(self.values)
+
+    @property
+    def is_pivoting(self) -> bool:
+        return not isinstance(self.spec, PandaCell)
 
     @property
     def queue(self) -> str:

@@ -8,7 +8,7 @@ from django.db.models.functions import Now
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
-from pivotcore.specs.console import Note, Order, Setup
+from pivotcore.specs.console import AnySetup, Note, Order, parse_setup
 from webapp.accounts.models import User
 from webapp.celery import open_cell
 from webapp.console import trials, wires
@@ -53,10 +53,10 @@ def claim(session_id: int, worker: str) -> Session | None:
     return Session.objects.select_related("cell").get(pk=session_id)
 
 
-def setup_of(session: Session) -> Setup:
+def setup_of(session: Session) -> AnySetup:
     """Folders are named here, as the worker's machine may mount the data elsewhere."""
     inputs = {run.kind: run.folder for run in session.inputs.all()}
-    return Setup.model_validate(session.setup | {"inputs": inputs, "calibration": session.cell.calibration})
+    return parse_setup(session.setup | {"inputs": inputs, "calibration": session.cell.calibration})
 
 
 def beat(session: Session) -> bool:

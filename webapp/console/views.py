@@ -6,11 +6,12 @@ from django.views.decorators.http import require_POST
 
 from pivotcore.perception.printouts import printable_html
 from pivotcore.specs.cell import Cell
-from pivotcore.specs.console import CALIBRATION_STEPS, Setup
+from pivotcore.specs.console import Setup, parse_setup
+from pivotcore.specs.panda_cell import PandaCell, TypedGoal, parse_cell
 from pivotcore.specs.pipeline import read_task
+from pivotcore.specs.rearrange import TABLE_CENTRE_M, TABLE_SIZE_M
 from pivotcore.specs.task import TIP_RADIUS_M
 from webapp.accounts.http import SignedInRequest, any_role
-from webapp.catalog.models import SavedObject
 from webapp.catalog.task_files import as_toml
 from webapp.console import cells, choices, sessions, trials
 from webapp.console.models import SavedCell, Session, Trial
@@ -20,6 +21,7 @@ from webapp.spec_form import SpecForm
 from webapp.transfers import attachment, uploaded
 
 NEW_CELL = Cell.parse({"name": "my-cell", "robot": {"driver": "melfa-emulator"}})
+NEW_PANDA_CELL = PandaCell.parse({"name": "my-panda", "robot": {"driver": "panda-sim"}})
 LOG_LINES = 8
 JOGS = {
     "To wall": "0,-1,0",
@@ -28,6 +30,14 @@ JOGS = {
     "Down": "0,0,-1",
     "+x": "1,0,0",
     "\N{MINUS SIGN}x": "-1,0,0",
+}
+PANDA_JOGS = {
+    "Forward": "1,0,0",
+    "Back": "-1,0,0",
+    "Up": "0,0,1",
+    "Down": "0,0,-1",
+    "Its left": "0,1,0",
+    "Its right": "0,-1,0",
 }
 
 
@@ -53,33 +63,37 @@ def console(request: SignedInRequest, cell_id: int) -> HttpResponse:
     }
     if latest and latest.state != Session.State.CLOSED:
         return render(request, "console/live.html", context | _live_context(latest, request))
-    objects = SavedObject.objects.filter(archived=False).order_by("-pk")
-    return render(
-        request, "console/connect.html", context | {"options": choices.controller_options(), "objects": objects}
-    )
+    options = {"options": choices.controller_options(cell), "objects": choices.object_options(cell)}
+    return render(request, "console/connect.html", context | options)
 
 
 def _live_context(session: Session, request: SignedInRequest) -> dict[str, Any]:
-    setup = Setup.model_validate(session.setup)
+    setup = parse_setup(session.setup)
     limits = setup.config.cell.limits
-    facts = {
+    facts: dict[str, Any] = {
         "cell": session.cell_id,
         "session": session.pk,
         "is_mine": session.operator_id == request.user.pk,
-        "barrier_height_m": setup.task.barrier_height_m,
-        "tip_radius_m": TIP_RADIUS_M,
+        "is_pivoting": isinstance(setup, Setup),
         "force_limit_n": limits.force_n,
-        "clean_force_n": setup.task.limits.force_n,
         "stale_s": {"camera": limits.camera_age_s, "robot": limits.robot_silence_s, "force": limits.robot_silence_s},
     }
-    steps = [(step, step.replace("-", " ").capitalize(), words) for step, words in CALIBRATION_STEPS.items()]
-    return {"session": session, "setup": setup, "facts": facts, "calibration_steps": steps, "jogs": JOGS}
+    steps = [(step, step.replace("-", " ").capitalize(), words) for step, words in setup.calibration_steps.items()]
+    context = {"session": session, "setup": setup, "facts": facts, "calibration_steps": steps}
+    if isinstance(setup, Setup):
+        task = setup.task
+        facts.update(
+            barrier_height_m=task.barrier_height_m, tip_radius_m=TIP_RADIUS_M, clean_force_n=task.limits.force_n
+        )
+        return context | {"jogs": JOGS}
+    facts.update(table_centre_m=TABLE_CENTRE_M, table_size_m=TABLE_SIZE_M)
+    return context | {"jogs": PANDA_JOGS, "goal_form": SpecForm(TypedGoal())}
 
 
 @require_POST
 def connect(request: SignedInRequest, cell_id: int) -> HttpResponse:
     cell = get_object_or_404(SavedCell, pk=cell_id)
-    choice = choices.choose(cell, request.POST.get("controller", ""), request.POST.get("object", ""))
+    choice = choices.choose(cell, *(request.POST.get(key, "") for key in ("controller", "object", "object_name")))
     sessions.request(cell, request.user, choice)
     return redirect(cell)
 
@@ -108,16 +122,18 @@ def confirm_trial(request: SignedInRequest, run_id: int) -> HttpResponse:
 
 def edit_cell(request: SignedInRequest, cell_id: int | None = None) -> HttpResponse:
     cell = None if cell_id is None else get_object_or_404(SavedCell, pk=cell_id)
-    form = SpecForm(cell.spec if cell else NEW_CELL, request.POST if request.method == "POST" else None)
+    spec = cell.spec if cell else NEW_PANDA_CELL if request.GET.get("skill") == "rearrange" else NEW_CELL
+    form = SpecForm(spec, request.POST if request.method == "POST" else None)
     if form.spec is None:
-        return render(request, "console/edit.html", {"cell": cell, "form": form}, status=422 if form.errors else 200)
+        context = {"cell": cell, "form": form, "is_pivoting": isinstance(spec, Cell)}
+        return render(request, "console/edit.html", context, status=422 if form.errors else 200)
     return redirect(cells.save_cell(form.spec, request.user, cell))
 
 
 @require_POST
 def upload_cell(request: SignedInRequest) -> HttpResponse:
     file = uploaded(request)
-    return redirect(cells.save_cell(Cell.parse(read_task(cast(IO[bytes], file), str(file.name))), request.user))
+    return redirect(cells.save_cell(parse_cell(read_task(cast(IO[bytes], file), str(file.name))), request.user))
 
 
 def download_cell(request: HttpRequest, cell_id: int) -> HttpResponse:
@@ -128,7 +144,7 @@ def download_cell(request: HttpRequest, cell_id: int) -> HttpResponse:
 
 
 def printable_tags(request: HttpRequest, cell_id: int) -> HttpResponse:
-    return HttpResponse(printable_html(get_object_or_404(SavedCell, pk=cell_id).spec.perception.tag_size_m))
+    return HttpResponse(printable_html(get_object_or_404(SavedCell, pk=cell_id).spec.tag_size_m))
 
 
 def cell_log(request: HttpRequest, cell_id: int) -> HttpResponse:
