@@ -74,7 +74,8 @@ class Result:
 
     def share(self, rule: Rule) -> Estimate:
         share = share_over_seeds(self.counts(rule), self.figures("episodes"))
-        return share if self.randomised else Estimate(share.value, share.value, share.value)
+        is_exact = not self.randomised and len(set(self.counts(rule))) == 1  # seeds may still disagree
+        return Estimate(share.value, share.value, share.value) if is_exact else share
 
     def training_means(self, rule: Rule) -> Scores:
         """For each seed, the mean height of its teacher's learning curve: the sooner it learned, the higher."""

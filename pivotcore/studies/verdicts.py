@@ -41,15 +41,32 @@ def fails(result: Result) -> Finding:
 
 
 def learns(result: Result) -> Finding:
-    """A teacher that has not learned yet might with more steps, so this is never refuted."""
+    """A teacher that has not learned yet might with more steps. One that once succeeded had steps enough."""
     found = succeeds(result)
-    return Finding(Verdict.OPEN, found.evidence) if found.verdict == Verdict.REFUTED else found
+    if found.verdict != Verdict.REFUTED:
+        return found
+    curves = [run.curve("success") for run in result.runs("teacher")]
+    if min(shares.max() for _, shares in curves) <= MOSTLY:
+        return Finding(Verdict.OPEN, found.evidence)
+    courses = "; ".join(
+        f"peaked at {shares.max():.0%} after {steps[shares.argmax()]:,.0f} steps and ended at {shares[-1]:.0%}"
+        for steps, shares in curves
+    )
+    return Finding(Verdict.REFUTED, (*found.evidence, f"{result.condition.name}: success in training {courses}"))
+
+
+def controlled(found: Finding, control: Result) -> Finding:
+    """A failure, or a lead over one, shows its cause only if the control, which lacks that cause, succeeds."""
+    if found.verdict != Verdict.HOLDS:
+        return found
+    whole = all_of([found, succeeds(control)])
+    if whole.verdict != Verdict.REFUTED:
+        return whole
+    return Finding(Verdict.OPEN, (*whole.evidence, "So the control fails too, and this shows nothing"))
 
 
 def fails_unlike(result: Result, control: Result) -> Finding:
-    """A failure shows something only if the control succeeded on the same budget."""
-    found = fails(result)
-    return all_of([found, learns(control)]) if found.verdict == Verdict.HOLDS else found
+    return controlled(fails(result), control)
 
 
 def beats(first: Result, second: Result) -> Finding:

@@ -63,6 +63,32 @@ def test_a_short_training_cannot_show_that_something_is_never_learned():
     assert fails_unlike(learned, control=not_learned).verdict == REFUTED
 
 
+def test_a_teacher_that_succeeded_in_training_did_not_lack_steps():
+    lost = learns(measured([0] * 2, learned_at=(10, 30)))
+    assert lost.verdict == REFUTED
+    assert "peaked at 100% after 11 steps" in lost.evidence[1]
+    assert learns(measured([0] * 2, learned_at=(10, 100))).verdict == OPEN
+
+
+def test_seeds_that_disagree_in_a_fixed_world_settle_nothing():
+    assert succeeds(replace(measured([20] * 3), randomised=False)).verdict == HOLDS
+    assert succeeds(replace(measured([20, 20, 0]), randomised=False)).verdict == OPEN
+
+
+@pytest.mark.parametrize(
+    ("name", "hopeless", "verdicts"),
+    [
+        ("mass-error", "kinematics", [OPEN, HOLDS, OPEN, OPEN, HOLDS]),
+        ("mass-error", "dynamics", [OPEN, OPEN, REFUTED, REFUTED, HOLDS]),
+        ("size-error", "MPC", [REFUTED, OPEN, HOLDS, OPEN, REFUTED, HOLDS]),
+    ],
+)
+def test_a_controller_that_fails_when_told_the_truth_shows_nothing_of_being_told_wrong(name, hopeless, verdicts):
+    conditions = STUDIES[name].conditions(Task(name="Box"))
+    results = Results(measured([0 if hopeless in each.labels.values() else 20] * 3, each) for each in conditions)
+    assert [claim.finding.verdict for claim in STUDIES[name].analyse(results).claims] == verdicts
+
+
 def test_speed_is_judged_over_seeds_and_never_on_one():
     quick, slow = measured([20] * 3, learned_at=(10, 12, 14)), measured([20] * 3, learned_at=(40, 45, 50))
     assert (learns_faster(quick, slow).verdict, learns_faster(slow, quick).verdict) == (HOLDS, REFUTED)

@@ -3,11 +3,11 @@
 from pivotcore.specs.base import ends, middle
 from pivotcore.specs.task import Task
 from pivotcore.studies.displays import outcome_charts, outcome_table
-from pivotcore.studies.findings import Analysis, Claim, Section
+from pivotcore.studies.findings import Analysis, Claim, Finding, Section, Verdict
 from pivotcore.studies.pivoting.teachers import BUDGET, DEFAULT, TEACHERS
 from pivotcore.studies.results import Condition, Results
 from pivotcore.studies.study import Study
-from pivotcore.studies.verdicts import all_of, beats, succeeds
+from pivotcore.studies.verdicts import all_of, beats, controlled, learns, succeeds
 
 TRUE_KG = 0.11
 REWARDS = ("kinematics", "dynamics", DEFAULT)
@@ -31,16 +31,28 @@ def conditions(task: Task) -> list[Condition]:
     ]
 
 
+def _copes(told: Results) -> Finding:
+    """A teacher that fails when it is told the truth says nothing of wrong masses."""
+    if succeeds(told[1]).verdict == Verdict.REFUTED:
+        return learns(told[1])
+    return all_of(map(succeeds, told))
+
+
 def analyse(results: Results) -> Analysis:
     kinematics, dynamics, default = (results.where(reward=reward) for reward in REWARDS)
     light, true, heavy = results.levels("told")
-    both_succeed = all_of([succeeds(kinematics[1]), succeeds(dynamics[1])])
+    both_succeed = all_of([learns(kinematics[1]), learns(dynamics[1])])
+
+    def dynamics_copes_better(told: int) -> Finding:
+        """A kinematics teacher that never learned would lose whatever it was told."""
+        return controlled(beats(dynamics[told], kinematics[told]), kinematics[1])
+
     claims = [
         Claim("Table 1", f"Told the true {true}, both teachers succeed", both_succeed),
-        Claim("Table 1", "The dynamics teacher succeeds whatever it is told", all_of(map(succeeds, dynamics))),
-        Claim("Table 1", f"Told {light}, dynamics beats kinematics", beats(dynamics[0], kinematics[0])),
-        Claim("Table 1", f"Told {heavy}, dynamics beats kinematics", beats(dynamics[2], kinematics[2])),
-        Claim("Ours", "Our default teacher succeeds whatever it is told", all_of(map(succeeds, default))),
+        Claim("Table 1", "The dynamics teacher succeeds whatever it is told", _copes(dynamics)),
+        Claim("Table 1", f"Told {light}, dynamics beats kinematics", dynamics_copes_better(0)),
+        Claim("Table 1", f"Told {heavy}, dynamics beats kinematics", dynamics_copes_better(2)),
+        Claim("Ours", "Our default teacher succeeds whatever it is told", _copes(default)),
     ]
     places = {told: float(told.removesuffix(" g")) for told in (light, true, heavy)}
     text = f"The box weighs {true}. The paper's weighs 110 g, and its teachers are told 50, 110 and 300 g."

@@ -6,7 +6,7 @@ from pivotcore.studies.displays import outcome_charts, outcome_table
 from pivotcore.studies.findings import Analysis, Claim, Section
 from pivotcore.studies.results import Condition, Result, Results
 from pivotcore.studies.study import Study
-from pivotcore.studies.verdicts import all_of, beats, fails, succeeds
+from pivotcore.studies.verdicts import all_of, beats, controlled, fails_unlike, succeeds
 
 CONTROLLERS = ("MPC", "teacher", "student")
 LONGER, EXACT, SHORTER, SHORTEST = "5 mm longer", "as told", "5 mm shorter", "10 mm shorter"
@@ -43,13 +43,13 @@ def analyse(results: Results) -> Analysis:
     def told(box: str) -> list[Result]:
         return [of(box, "MPC"), of(box, "teacher")]
 
-    teacher, mpc = of(SHORTER, "teacher"), of(SHORTER, "MPC")
+    teacher, mpc, mpc_as_told = of(SHORTER, "teacher"), of(SHORTER, "MPC"), of(EXACT, "MPC")
     claims = [
         Claim("Table 2", "At +5 mm, MPC and the teacher both succeed", all_of(map(succeeds, told(LONGER)))),
-        Claim("Table 2", "At -5 mm, MPC fails", fails(mpc)),
+        Claim("Table 2", "At -5 mm, MPC fails", fails_unlike(mpc, mpc_as_told)),
         Claim("Table 2", "At -5 mm, the teacher succeeds", succeeds(teacher)),
-        Claim("Table 2", "At -5 mm, the teacher beats MPC", beats(teacher, mpc)),
-        Claim("Table 2", "At -10 mm, both fail", all_of(map(fails, told(SHORTEST)))),
+        Claim("Table 2", "At -5 mm, the teacher beats MPC", controlled(beats(teacher, mpc), mpc_as_told)),
+        Claim("Table 2", "At -10 mm, both fail", all_of(map(fails_unlike, told(SHORTEST), told(EXACT)))),
         Claim("Ours", "The student succeeds without being told a size", succeeds(of(EXACT, "student"))),
     ]
     true_mm = results[0].condition.world["object.length_m"] * 1000
