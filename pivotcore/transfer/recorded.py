@@ -11,6 +11,7 @@ from mcap.reader import make_reader
 from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import FEWEST_TRIALS, MOST_TRIALS, TRIAL_INPUT
 from pivotcore.specs.configs.trial import TrialConfig
+from pivotcore.specs.skills import PIVOTING_SKILLS
 from pivotcore.specs.stored import check_format_version
 from pivotcore.specs.world import World
 from pivotcore.trials.interfaces import Floats, PlantState
@@ -36,6 +37,11 @@ class Recorded:
     angle_is_estimated: bool  # by the student, for want of a tag
     was_cut_short: bool
 
+    @property
+    def series(self) -> tuple[str, str, str]:
+        """What trials must share to be set beside one simulation."""
+        return self.config.controller, self.config.cell.name, self.config.object
+
     def start_in(self, world: World) -> World:
         start_y_m, start_z_m = self.signals[0, TIP]
         gap_m = max(0.0, self.box_y_m - world.length_m / 2)
@@ -50,10 +56,7 @@ def read_trials(kind: str, inputs: Mapping[str, Path], skill: str) -> list[Recor
     for trial in trials:
         if trial.skill != skill:
             raise InputError(f"Trial {trial.name} is of {trial.skill}, and the task is {skill}")
-        if (
-            len({(each.config.controller, each.config.cell.name, each.config.object) for each in (trial, trials[0])})
-            > 1
-        ):
+        if trial.series != trials[0].series:
             raise InputError(f"Trials {trials[0].name} and {trial.name} differ in controller, cell or object")
     return trials
 
@@ -70,6 +73,8 @@ def read_recorded(name: str, path: Path) -> Recorded:
     except Exception:  # a damaged file fails in the reader, the decompressor or the JSON, each in its own way
         raise InputError(f"{path}: not a whole recording of a trial; after a crash, try `pivotlab repair`") from None
     check_format_version(json.loads(details["format_version"]), path)
+    if (skill := json.loads(details["task"])["skill"]) not in PIVOTING_SKILLS:
+        raise InputError(f"Trial {name} is of {skill}, and only pivoting trials can be set beside simulation")
     controlled = [step for step in steps if step["phase"] == "control"]
     source = "truth" if 2 * sum(bool(step["truth"]) for step in controlled) > len(controlled) else "estimates"
     first_y_m = [y_m for step in steps[:RESTING_STEPS] if (y_m := step[source].get("y_m")) is not None]
@@ -86,7 +91,7 @@ def read_recorded(name: str, path: Path) -> Recorded:
     return Recorded(
         name=name,
         config=TrialConfig.model_validate_json(details["config"]),
-        skill=json.loads(details["task"])["skill"],
+        skill=skill,
         signals=signals,
         rest_points_m=signals[: len(controlled), TIP] + np.nan_to_num(offsets_m),
         box_y_m=float(np.median(first_y_m)),

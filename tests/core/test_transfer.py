@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from mcap.writer import Writer
 
 from pivotcore.learning.policy import Policy, TeacherController
 from pivotcore.runtime import random_stream
@@ -88,4 +89,15 @@ def test_a_fitted_task_keeps_the_range_of_what_was_not_pinned_down():
 def test_another_file_is_refused(tmp_path, content):
     (path := tmp_path / "trial.mcap").write_bytes(content)
     with pytest.raises(InputError, match="not a whole recording"):
+        read_recorded("1", path)
+
+
+def test_a_recording_of_rearranging_is_refused(tmp_path):
+    with (path := tmp_path / "trial.mcap").open("wb") as file:
+        writer = Writer(file)
+        writer.start()
+        writer.add_metadata("pivotlab", {"format_version": "1", "task": '{"skill": "rearrange"}'})
+        writer.add_message(writer.register_channel("/step", "json", 0), 0, b'{"phase": "control", "truth": [0]}', 0)
+        writer.finish()
+    with pytest.raises(InputError, match="is of rearrange, and only pivoting"):
         read_recorded("1", path)
