@@ -22,7 +22,7 @@ def set_up_a_cell_and_an_object(page, lab):
     page.get_by_label("Finger", exact=True).fill("1.5")
     page.get_by_role("button", name="Save object").click()
     page.get_by_role("link", name="Console").click()
-    expect(page.get_by_role("row", name="sim simulated")).to_be_visible()
+    expect(page.get_by_role("row", name=re.compile("^sim simulated"))).to_be_visible()
     page.get_by_role("link", name="New cell").click()
     page.get_by_label("Driver").first.fill("melfa")
     page.get_by_role("button", name="Save cell").click()

@@ -99,6 +99,7 @@ def test_trials_with_a_recorded_and_a_typed_goal(page, lab):
     page.get_by_label("X (m)").fill("0.6")
     page.get_by_label("Yaw (°)").fill("45")
     press("Set goal")
+    expect(page.locator("#answer")).to_contain_text("yaw 45°")
     press("Arm")
     press("Go to start")
     expect(checks).to_contain_text("mm and 45° away")

@@ -130,7 +130,11 @@ class PandaOperating(BaseOperating[PandaRig]):
             self._goal_check(self._match_in(percept)),
             check_of(
                 "Arm at its start",
-                (away_rad > START_SPREAD_RAD and f"A joint is {np.degrees(away_rad):.0f}° away; arm, then go to start")
+                (self._was_used and rig.scene and "Arm, then go to start, which lays the object out anew")
+                or (
+                    away_rad > START_SPREAD_RAD
+                    and f"A joint is {np.degrees(away_rad):.0f}° away; arm, then go to start"
+                )
                 or (
                     force_n > rig.cell.limits.guard_force_n / 2
                     and f"It feels {force_n:.1f} N; free it, or zero it again"
