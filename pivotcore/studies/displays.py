@@ -21,7 +21,7 @@ def outcome_table(results: Results, paper_heading: str = "", columns: Mapping[st
     ours: dict[str, Column] = {
         RULE_TITLES["clean_success"]: lambda result: _share(result, "clean_success"),
         RULE_TITLES["success"]: lambda result: _share(result, "success"),
-        **(columns or {"Commonest failure": _commonest_failure}),
+        **(columns or {"Commonest failure": commonest_failure}),
     }
     rows = []
     for result in results:
@@ -40,7 +40,7 @@ def _share(result: Result, rule: Rule) -> Cell:
     return Cell(f"{share.value:.0%}", note, share if result.randomised else None)
 
 
-def _commonest_failure(result: Result) -> Cell:
+def commonest_failure(result: Result) -> Cell:
     return Cell("", "".join(f"{cause} ({count})" for cause, count in result.causes.most_common(1)))
 
 

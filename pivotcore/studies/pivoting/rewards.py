@@ -3,7 +3,7 @@
 import itertools
 
 from pivotcore.specs.task import Task
-from pivotcore.studies.displays import learning_charts, outcome_table
+from pivotcore.studies.displays import commonest_failure, learning_charts, outcome_table
 from pivotcore.studies.findings import Analysis, Cell, Claim, Finding, Section
 from pivotcore.studies.pivoting.teachers import BUDGET, DEFAULT, PRINTED, TEACHERS
 from pivotcore.studies.results import Condition, Result, Results
@@ -72,9 +72,10 @@ def _steps_to_90(result: Result) -> Cell:
 
 def analyse(results: Results) -> Analysis:
     sections = []
+    columns = {"Thousand steps to 90% clean, by seed": _steps_to_90, "Commonest failure": commonest_failure}
     for skill, world in PAPER:
         own, title = results.where(skill=skill, world=world), f"{skill}, {world} world".capitalize()
-        table = outcome_table(own, "The paper's text", {"Thousand steps to 90% clean, by seed": _steps_to_90})
+        table = outcome_table(own, "The paper's text", columns)
         sections.append(Section(title, "", table, learning_charts(own, "reward", title)))
     return Analysis(claims(results), sections)
 
