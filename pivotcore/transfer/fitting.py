@@ -88,8 +88,9 @@ class Fitting:
         estimates = {}
         for number, (key, parameter) in enumerate(self._parameters.items()):
             within = parameter.value(best[number] - 1), parameter.value(best[number] + 1)
-            estimates[key] = Estimate(parameter.value(best[number]), within, self._profile(best, number) / cost - 1)
-            logger.info("%s: %s", key, estimates[key])
+            found = Estimate(parameter.value(best[number]), within, self._profile(best, number) / cost - 1)
+            logger.info("%s: %.3g; a tolerance away, the cost changes by %+.0f%%", key, found.value, 100 * found.rise)
+            estimates[key] = found
         return estimates
 
     def _profile(self, best: Floats, number: int) -> float:
