@@ -1,5 +1,7 @@
 """A batch of training episodes for a teacher, each of which restarts in a new world when it ends."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pivotcore.learning.interfaces import Step
@@ -7,15 +9,17 @@ from pivotcore.rearrange.batches import put_rows
 from pivotcore.rearrange.features import insight_into
 from pivotcore.rearrange.hindsight import Hindsight
 from pivotcore.rearrange.interfaces import Observation
+from pivotcore.rearrange.kinematics import reaching_down
 from pivotcore.rearrange.plant import PandaPlant
-from pivotcore.rearrange.reward import PER_CLEARANCE_M, conduct_of, remaining, reward_and_end
+from pivotcore.rearrange.reward import PER_REACH_M, conduct_of, remaining, reward_and_end
 from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for
-from pivotcore.rearrange.worlds import Body, draw_body, draw_world
+from pivotcore.rearrange.worlds import Body, World, draw_body, draw_world
 from pivotcore.specs.configs.rearrange import RearrangeTeacherConfig
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.trials.interfaces import Floats, Rows
 
 NEW_BODY_SHARE = 0.25  # of episodes; a new body needs a new model, which costs as much as several steps
+NEAR_SHARE, NEAR_M, ABOVE_M = 0.85, 0.09, 0.025  # of episodes, whose fingertip starts this near the object
 PROGRESS = 0.02  # less than this does not end a stall
 
 
@@ -41,11 +45,11 @@ class RearrangeEnvironment:
         )
         assert observation.truth is not None
         after = self._insight = insight_into(observation)
-        conduct, left = conduct_of(before, after, observation.truth), remaining(after.errand)
+        conduct, left = conduct_of(before, action, after, observation.truth), remaining(after.errand)
         reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
         self._return += reward
         self._steps += 1
-        left += PER_CLEARANCE_M * after.clearance_m
+        left += PER_REACH_M * after.reach_m
         advanced = left < self._least_left - PROGRESS
         self._least_left[advanced] = left[advanced]
         self._stalled_steps = (self._stalled_steps + 1) * ~advanced
@@ -65,4 +69,17 @@ class RearrangeEnvironment:
                 self._bodies[row] = draw_body(task, int(rng.integers(shapes)), rng)
         self._steps[rows] = self._stalled_steps[rows] = self._return[rows] = 0
         self._least_left[rows] = np.inf
-        return self._plant.reset(rows, [draw_world(task, self._bodies[row], rng.random(), rng) for row in rows])
+        worlds = [draw_world(task, self._bodies[row], rng.random(), rng) for row in rows]
+        return self._plant.reset(rows, self._begun_near(worlds))
+
+    def _begun_near(self, worlds: list[World]) -> list[World]:
+        """The way down from the home posture would be a third of all steps, and teaches little."""
+        rng, hulls, count = self._rng, self._plant.bodies.set.hulls, len(worlds)
+        tops_m = [(hulls[own.body.shape] @ own.start[2, :3]).max() * own.body.radius_m for own in worlds]
+        tips_m = np.array([world.start[:3, 3] for world in worlds])
+        tips_m += np.column_stack([rng.uniform(-NEAR_M, NEAR_M, (count, 2)), np.add(tops_m, ABOVE_M)])
+        joints_rad = reaching_down(np.array([world.joints_rad for world in worlds]), tips_m)
+        return [
+            replace(world, joints_rad=own) if rng.random() < NEAR_SHARE else world
+            for world, own in zip(worlds, joints_rad, strict=True)
+        ]

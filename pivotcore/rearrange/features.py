@@ -73,7 +73,7 @@ class Insight:
     features: Floats  # those of the errand come last
     frame: Floats
     errand: Errand
-    clearance_m: Floats  # of the fingertip from the object
+    reach_m: Floats  # from the fingertip to the object's centre
     is_still: Flags
     pose: Floats
     axis: Floats
@@ -112,5 +112,12 @@ def insight_into(observation: Observation) -> Insight:
     ).clip(-5, 5)
     is_still = (sizes(truth.velocity[:, :3]) < STILL_M_PER_S) & (sizes(truth.velocity[:, 3:]) < STILL_RAD_PER_S)
     return Insight(
-        features.astype(np.float32), frame, errand, clearance_m, is_still, truth.pose, bodies.axis, sizes(truth.force_n)
+        features.astype(np.float32),
+        frame,
+        errand,
+        sizes(arm.tip_m - centre_m),
+        is_still,
+        truth.pose,
+        bodies.axis,
+        sizes(truth.force_n),
     )

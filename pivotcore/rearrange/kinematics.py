@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pivotcore.rearrange.poses import about_z, pose_of, rotation_from, turned
+from pivotcore.rearrange.poses import about_z, at_most, pose_of, rotation_from, rotation_vector_rad, transposed, turned
 from pivotcore.trials.interfaces import Floats
 
 # From Franka's published Denavit-Hartenberg parameters: each joint's place in the link before it, and its twist.
@@ -60,3 +60,12 @@ def joint_targets_rad(arm: Arm, residual: Floats) -> Floats:
     weights = np.linalg.solve(damped, (residual - turned(jacobian, posture_rad))[..., None])[..., 0]
     targets_rad = arm.joints_rad + posture_rad + turned(jacobian.swapaxes(1, 2), weights)
     return np.asarray(targets_rad.clip(LOWEST_RAD + LIMIT_MARGIN_RAD, HIGHEST_RAD - LIMIT_MARGIN_RAD))
+
+
+def reaching_down(joints_rad: Floats, tips_m: Floats) -> Floats:
+    """Joints near these at which the hand points down, with its tip within millimetres of each place."""
+    for _ in range(4):
+        arm = arm_at(joints_rad)
+        turn_rad = rotation_vector_rad(POINTING_DOWN @ transposed(arm.tool[:, :3, :3]))
+        joints_rad = joint_targets_rad(arm, np.hstack([at_most(tips_m - arm.tip_m, 0.2), turn_rad]))
+    return joints_rad

@@ -17,7 +17,7 @@ from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats
 
 ACTION_COUNTS: dict[Gains, int] = {"shared": 8, "per-joint": 20}
-MOST_TURN_RAD = np.array([0.45, 0.45, 0.8])  # of the hand, from pointing straight down
+MOST_TURN_RAD = np.array([0.3, 0.3, 0.5])  # of the hand, from pointing straight down
 # Shared gains scale these, which let each joint follow its target about equally fast.
 STIFFEST_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])
 SOFTEST_SHARE, LEAST_DAMPING_FACTOR = 0.6, 1.4

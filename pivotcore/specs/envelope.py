@@ -15,7 +15,10 @@ INSIDE_SHARE = 0.8  # of clean episodes
 
 def cell_task(trained_on: Task, values: Mapping[str, float]) -> Task:
     """The longest command stays the controller's own, whatever the stiffness and the force limit become."""
-    task = changed(trained_on, {"robot.max_offset_m": trained_on.max_offset_m, **values})
+    kept: dict[str, Any] = {"robot.max_offset_m": trained_on.max_offset_m}
+    if {"object.length_m", "object.height_m"} <= values.keys():  # a map of both also shows the boxes that were left out
+        kept["object.max_height_ratio"] = None
+    task = changed(trained_on, kept | dict(values))
     check_fits(task, trained_on)
     return task
 

@@ -43,7 +43,7 @@ export function episodeOptions(headers, first = 0, last = Infinity) {
 
 export function caption(number, { controller, object, outcome }) {
   if (!outcome) return [html("strong", {}, `Plan ${number}`), html("span", { class: "muted" }, " with the forces of finger and surfaces")];
-  const angle = `${outcome.final_angle_deg.toFixed(0)}°`;
+  const angle = `${Math.round(outcome.final_angle_deg)}°`;
   const distanceM = outcome.final_distance_m ?? null;
   const end = distanceM === null ? `at ${angle}` : `${(distanceM * 1000).toFixed(0)} mm and ${angle} off`;
   return [

@@ -17,6 +17,14 @@ from tests.hardware.test_terminal import PIVOTLAB
 TASK = Task(name="Box")
 
 
+def test_a_map_of_length_and_height_also_shows_boxes_that_training_left_out():
+    task = changed(
+        TASK, {"object.length_m": [0.08, 0.22], "object.height_m": [0.025, 0.075], "object.max_height_ratio": 0.6}
+    )
+    lengths_m, heights_m = axes_of(task, EnvelopeConfig(x="object.length_m", y="object.height_m"))
+    assert heights_m[-1] > 0.6 * lengths_m[0]
+
+
 def test_default_values_pass_the_training_range_as_far_as_the_start_allows():
     masses_kg, lengths_m = axes_of(TASK, EnvelopeConfig(y="object.length_m"))
     assert masses_kg[0] < 0.04 < 0.4 < masses_kg[-1]

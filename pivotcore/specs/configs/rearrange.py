@@ -19,15 +19,15 @@ class RearrangeTeacherConfig(ReinforcementConfig):
     algorithm: Literal["sac", "ppo"] = Field("sac", description="The paper's is PPO")
     gains: Gains = Field("shared", description="One stiffness and damping for the whole arm, or one for each joint")
     hindsight: StrictBool = Field(True, description="SAC also learns from the poses that it reached, as goals")
-    patience_steps: StrictInt = Field(50, ge=1, le=3000, description="Cut a training episode that stalls this long")
+    patience_steps: StrictInt = Field(40, ge=1, le=3000, description="Cut a training episode that stalls this long")
     environments: StrictInt = Field(256, ge=1, le=8192, description="Episodes side by side")
     hidden_units: StrictInt = Field(256, ge=8, le=2048, description="In each hidden layer")
-    hidden_layers: StrictInt = Field(3, ge=1, le=8, description="Of the actor and of each critic")
-    entropy_per_action: StrictFloat = Field(-0.3, ge=-5, le=0.6, description="What SAC's temperature is tuned to keep")
-    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 128
+    hidden_layers: StrictInt = Field(2, ge=1, le=8, description="Of the actor and of each critic")
+    entropy_per_action: StrictFloat = Field(0.0, ge=-5, le=0.6, description="What SAC's temperature is tuned to keep")
+    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 48
     warmup_steps: Annotated[int, _SHARED["warmup_steps"]] = 10_000
     batch_size: Annotated[int, _SHARED["batch_size"]] = 512
-    actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 6e-4
+    actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 1e-3
     critic_learning_rate: Annotated[float, _SHARED["critic_learning_rate"]] = 1e-3
     initial_temperature: Annotated[float, _SHARED["initial_temperature"]] = 0.005
     discount: Annotated[float, _SHARED["discount"]] = 0.975
