@@ -25,6 +25,7 @@ from pivotcore.tensor_files import Arrays
 from pivotcore.trials.interfaces import Floats
 
 LOG_STD_RANGE = (-5.0, 1.0)
+AVERAGED_SHARE = 0.02  # of the updates so far
 
 
 class Sac(nn.Module):
@@ -35,6 +36,7 @@ class Sac(nn.Module):
         self.actor = Networks(1, [design.actor_inputs, *hidden, 2 * design.actions])
         self.critics = Networks(2, [design.observations + design.actions, *hidden, 1], design.normalised_critics)
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
+        self.result = copy.deepcopy(self.actor).requires_grad_(False) if design.averages_actor else None
         self.log_temperature = nn.Parameter(torch.tensor(math.log(config.initial_temperature)))
         self.device = best_device()
         self.to(self.device)
@@ -60,6 +62,10 @@ class Sac(nn.Module):
         phase, count = self.updates % self._config.actor_every, len(batches[0])
         weight = [torch.full((), imitation, device=self.device)] if imitation else []
         self.updates += count
+        if self.result:
+            rate = min(1.0, count / (AVERAGED_SHARE * self.updates))
+            with torch.no_grad():
+                torch._foreach_lerp_([*self.result.parameters()], [*self.actor.parameters()], rate)
         return self._graphs.call((phase, count, len(weight)), partial(self._update, phase), [*batches, *weight])
 
     def arrays(self) -> Arrays:

@@ -43,7 +43,7 @@ class SacLearner:
         self._buffer.add(observation, action, step)
 
     def actor_weights(self) -> Arrays:
-        return self._sac.actor.first_member()
+        return (self._sac.result or self._sac.actor).first_member()
 
     def state(self) -> tuple[Arrays, dict[str, Any]]:
         return self._sac.arrays() | {"replay": self._buffer.rows[: len(self._buffer)]}, {"added": self._buffer.added}

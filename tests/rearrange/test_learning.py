@@ -59,8 +59,8 @@ def test_hindsight_changes_only_the_goal_of_real_steps_and_rewards_reaching_it()
     without_goal = np.hstack([rows[:, : FEATURE_COUNT - ERRAND_COUNT], rows[:, FEATURE_COUNT : FEATURE_COUNT + 8]])
     assert {own.tobytes() for own in without_goal} <= taken
     returns, discounts = rows[:, -2:].T
-    assert (returns > 0.8).sum() > 5
-    assert not discounts[returns > 0.8].any()
+    assert (discounts == 0).sum() > 5
+    assert np.median(returns[discounts == 0]) > 0.8 > 0.1 > np.median(returns[discounts > 0])
 
 
 @pytest.mark.parametrize(("world_model", "adapting"), list(product((False, True), ("no", "as an input", "by FiLM"))))

@@ -46,6 +46,7 @@ def run(job: Job[RearrangeTeacherConfig, RearrangeTask]) -> dict[str, Any]:
         config.hidden_layers,
         config.entropy_per_action,
         normalised_critics=True,
+        averages_actor=True,
     )
     algorithm = SacLearner if config.algorithm == "sac" else Ppo
     training = TeacherTraining(job, RearrangeCourse(job.task, config), algorithm, design)
