@@ -21,7 +21,7 @@ PAPER_BOX = Task(name="The paper's box")
 class Study:
     name: str
     question: str
-    source: str  # where the paper has it
+    source: str  # where its paper has it
     method: str
     budget: Mapping[str, Any]  # by dotted key; a preset and the user's overrides win over it
     seeds: int  # of each condition, unless the user asks for another number
