@@ -1,8 +1,10 @@
 """Franka arms under joint impedance, through franky. Its own thread runs the 1 kHz torque loop."""
 
 import logging
+import os
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import franky
 import numpy as np
@@ -23,30 +25,39 @@ FAILURES = (
     franky.NetworkException,
     franky.ProtocolException,
     franky.RealtimeException,
+    RuntimeError,  # what franky makes of an error of its socket library
 )
 
 logger = logging.getLogger(__name__)
+
+
+def _connect(spec: PandaRobot) -> franky.Robot:
+    realtime = franky.RealtimeConfig.Enforce if spec.realtime else franky.RealtimeConfig.Ignore
+    try:
+        robot = franky.Robot(spec.address, realtime_config=realtime)
+        robot.set_collision_behavior(REFLEX_TORQUES_NM, (spec.reflex_force_n,) * 3 + (REFLEX_MOMENT_NM,) * 3)
+    except franky.IncompatibleVersionException as error:
+        raise DeviceError(f"robot: {error} Install the build of franky for its system; see docs/franka.md") from None
+    except franky.RealtimeException as error:
+        raise DeviceError(f"robot.realtime: {error} See docs/franka.md") from None
+    except FAILURES as error:
+        raise DeviceError(
+            f"robot.address: {spec.address}: {error}. In Desk, unlock the joints and activate FCI"
+        ) from None
+    return robot
 
 
 class Franka:
     period_s = 0.004
 
     def __init__(self, spec: PandaRobot) -> None:
-        realtime = franky.RealtimeConfig.Enforce if spec.realtime else franky.RealtimeConfig.Ignore
-        try:
-            robot = franky.Robot(spec.address, realtime_config=realtime)
-            robot.set_collision_behavior(REFLEX_TORQUES_NM, (spec.reflex_force_n,) * 3 + (REFLEX_MOMENT_NM,) * 3)
-        except franky.IncompatibleVersionException as error:
-            raise DeviceError(
-                f"robot: {error} Install the build of franky for its system; see docs/franka.md"
-            ) from None
-        except franky.RealtimeException as error:
-            raise DeviceError(f"robot.realtime: {error} See docs/franka.md") from None
-        except FAILURES as error:
-            raise DeviceError(
-                f"robot.address: {spec.address}: {error}. In Desk, unlock the joints and activate FCI"
-            ) from None
-        self._robot: franky.Robot | None = robot
+        # libfranka makes the thread that connects a real-time one, and franky's own thread inherits that. So would any
+        # process that it started later, which could starve the machine.
+        self._give_up_priority = partial(os.sched_setscheduler, 0, os.sched_getscheduler(0), os.sched_getparam(0))
+        with ExitStack() as on_failure:
+            on_failure.callback(self._give_up_priority)
+            self._robot: franky.Robot | None = _connect(spec)
+            on_failure.pop_all()
         self._tracker: franky.JointImpedanceTracker | None = None
         self._has_fault = False
         self._robot_time_s, self._due_s = -1.0, time.monotonic()
@@ -77,6 +88,7 @@ class Franka:
             with suppress(*FAILURES):
                 self._robot.join_motion(STOPPING_S)
             self._robot = None  # franky disconnects when its last reference goes
+            self._give_up_priority()
 
     def _pull(self, robot: franky.Robot, springs: Springs) -> None:
         gains = {"stiffness": springs.stiffness_nm_per_rad, "damping": springs.damping_nm_s_per_rad}

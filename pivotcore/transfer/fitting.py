@@ -20,6 +20,7 @@ FIRST_GUESSES, STARTS = 128, 3
 SEARCH_EVALUATIONS, PROFILE_EVALUATIONS = 12, 4
 DIFFERENCE_STEP = 0.4  # in tolerances; contact makes the cost rough on any finer scale
 PINNED_RISE = 0.05
+LEAST_COST = 1 / PINNED_RISE  # so that a rise must also pass one sample that is off by a sensor's error
 
 logger = logging.getLogger(__name__)
 
@@ -88,7 +89,8 @@ class Fitting:
         estimates = {}
         for number, (key, parameter) in enumerate(self._parameters.items()):
             within = parameter.value(best[number] - 1), parameter.value(best[number] + 1)
-            found = Estimate(parameter.value(best[number]), within, self._profile(best, number) / cost - 1)
+            rise = (self._profile(best, number) - cost) / max(cost, LEAST_COST)
+            found = Estimate(parameter.value(best[number]), within, rise)
             logger.info("%s: %.3g; a tolerance away, the cost changes by %+.0f%%", key, found.value, 100 * found.rise)
             estimates[key] = found
         return estimates

@@ -1,5 +1,6 @@
 """The Franka driver behind its guard, against franky-sim, which speaks the robot's own protocol on loopback."""
 
+import os
 import subprocess
 import time
 from contextlib import closing
@@ -47,6 +48,12 @@ def emulator():
     emulator = Emulator()
     with emulator.process:
         yield emulator
+
+
+@pytest.fixture(autouse=True)
+def leaves_no_real_time_priority_behind():
+    yield
+    assert os.sched_getscheduler(0) == os.SCHED_OTHER
 
 
 @pytest.fixture

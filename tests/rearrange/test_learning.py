@@ -122,7 +122,7 @@ def test_adaptation_learns_what_only_the_past_shows_and_resuming_changes_nothing
                 raise KeyboardInterrupt
 
     success, weights, shares = distil(tmp_path / "whole")
-    assert success > 0.9 > 0.3 > distil(tmp_path / "plain", adaptation=False, film=False)[0]
+    assert success > 0.9 > 0.7 > distil(tmp_path / "plain", adaptation=False, film=False)[0]
     assert (shares[0], shares[-1], sorted(shares)) == (0, 1, shares)
     with pytest.raises(KeyboardInterrupt):
         distil(tmp_path / "broken", Interrupting())

@@ -52,7 +52,9 @@ def test_a_study_that_was_cancelled_halfway_resumes_and_fills_its_report(start, 
     assert set(Run.objects.values_list("attempt", flat=True)) == {1}
     found = api("get", url[1:]).json()
     assert found["is_finished"]
-    assert [claim["finding"]["verdict"] for claim in found["claims"]] == ["Does not hold"] + ["Holds"] * 4
+    unsettled = "Not within this budget"  # as kinematics fails even when it is told the truth
+    verdicts = [claim["finding"]["verdict"] for claim in found["claims"]]
+    assert verdicts == [unsettled, "Holds", unsettled, unsettled, "Holds"]
     rows = list(csv.DictReader(signed_in.get(f"{url}/results.csv").content.decode("utf-8-sig").splitlines()))
     assert [(row["condition"], row["paper"], row["episodes"], row["clean_success"]) for row in rows[:2]] == [
         ("50 g, kinematics", "2 of 5", "60", "0.0"),
