@@ -24,9 +24,8 @@ class RearrangeTeacherConfig(ReinforcementConfig):
     hidden_units: StrictInt = Field(256, ge=8, le=2048, description="In each hidden layer")
     hidden_layers: StrictInt = Field(2, ge=1, le=8, description="Of the actor and of each critic")
     entropy_per_action: StrictFloat = Field(0.0, ge=-5, le=0.6, description="What SAC's temperature is tuned to keep")
-    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 48
+    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 40
     warmup_steps: Annotated[int, _SHARED["warmup_steps"]] = 10_000
-    batch_size: Annotated[int, _SHARED["batch_size"]] = 512
     actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 1e-3
     critic_learning_rate: Annotated[float, _SHARED["critic_learning_rate"]] = 1e-3
     initial_temperature: Annotated[float, _SHARED["initial_temperature"]] = 0.005
