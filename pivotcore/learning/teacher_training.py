@@ -104,6 +104,8 @@ class TeacherTraining:
                     losses["episode_return"] = float(np.mean(environment.finished_returns))
                     environment.finished_returns.clear()
                 self._start_check(dict(losses))
+            elif self._check and self._check[-1].done():
+                self._finish_check()
         self._finish_check()
 
     def _start_check(self, losses: dict[str, float]) -> None:
