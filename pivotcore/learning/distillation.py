@@ -17,11 +17,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pivotcore.learning.cuda_graphs import Graphs
 from pivotcore.learning.frames import Frames, FrameStore, joined
 from pivotcore.learning.history import recorded_history
 from pivotcore.learning.torch_state import (
-    adam,
     best_device,
     fastest_type,
     load_module,
@@ -76,10 +74,9 @@ class Distillation:
         self._settings, self._seed, self._lessons, self._reporter = settings, seed, lessons, reporter
         torch.set_num_threads(learner_threads())
         torch.manual_seed(seed)
-        self._device, self._graphs, self._progress = best_device(), Graphs(), _Progress()
+        self._device, self._progress = best_device(), _Progress()
         self.model = lessons.new_model().to(self._device)
-        self._step_size = torch.tensor(settings.step_size, device=self._device)  # a tensor, so that a graph follows it
-        self._optimiser = adam(list(self.model.parameters()), self._step_size)
+        self._optimiser = torch.optim.Adam(self.model.parameters(), settings.step_size, fused=True)
         self._action_weights = torch.tensor(lessons.action_weights, device=self._device)
         self._store = FrameStore(min(settings.kept_frames, 2 * settings.frames), self._device)
 
@@ -125,8 +122,9 @@ class Distillation:
         total = torch.zeros(len(LOSSES), device=self._device)
         for frames in np.linspace(progress.learned_frames, progress.frames, updates, endpoint=False):
             done = frames / max(settings.frames, progress.frames)
-            self._step_size.fill_(settings.step_size * min(1, 0.05 + done / 0.02, 0.01 + (1 - done) / 0.6))
-            total += self._graphs.call("update", self._update, self._store.sample(stretches, length, rng))
+            share = min(1, 0.05 + done / 0.02, 0.01 + (1 - done) / 0.6)
+            self._optimiser.param_groups[0]["lr"] = settings.step_size * float(share)
+            total += self._update(*self._store.sample(stretches, length, rng))
         progress.learned_frames, progress.updates = progress.frames, progress.updates + updates
         return {name: loss / updates for name, loss in zip(LOSSES, total.tolist(), strict=True) if loss}
 
@@ -167,7 +165,6 @@ class Distillation:
         arrays, details = load_arrays(path)
         load_module(self.model, arrays)
         load_optimiser(self._optimiser, arrays, "adam")
-        self._optimiser.param_groups[0]["lr"] = self._step_size  # loading made a copy
         self._store.restore(arrays)
         self._progress = _Progress(**details)
         logger.info("Resuming from frame %d", self._progress.frames)

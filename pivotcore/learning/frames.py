@@ -45,7 +45,7 @@ class FrameStore:
     def sample(self, stretches: int, length: int, rng: np.random.Generator) -> list[Tensor]:
         """Stretches of consecutive frames, in the order of `Frames`. A history starts anew with each stretch."""
         held, along = min(self.added, self._capacity), torch.arange(length, device=self._device)
-        firsts = torch.from_numpy(rng.integers(held, size=(stretches, 1))).to(self._device, non_blocking=True)
+        firsts = torch.from_numpy(rng.integers(held, size=(stretches, 1))).to(self._device)
         rows = ((firsts + along) % held).ravel()
         steps, *others = (column.index_select(0, rows) for column in self._columns)
         return [torch.minimum(steps, along.repeat(stretches)), *others]

@@ -8,11 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pivotcore.learning.cuda_graphs import Graphs
 from pivotcore.learning.interfaces import Design, Step
 from pivotcore.learning.networks import Networks
 from pivotcore.learning.torch_state import (
-    adam,
     best_device,
     load_module,
     load_optimiser,
@@ -31,16 +29,17 @@ BOUND, BOUND_WEIGHT = 2.0, 0.02  # means beyond this are pulled back, as tanh hi
 class Ppo(nn.Module):
     def __init__(self, config: ReinforcementConfig, design: Design) -> None:
         super().__init__()
-        self._config, self._design, self._device, self._graphs = config, design, best_device(), Graphs()
+        self._config, self._design, self._device = config, design, best_device()
         hidden = [config.hidden_units] * design.hidden_layers
         self.actor = Networks(1, [design.actor_inputs, *hidden, design.actions])
         self.critic = Networks(1, [design.observations, *hidden, 1], design.normalised_critics)
         self.log_std = nn.Parameter(torch.full((design.actions,), FIRST_LOG_STD))
         self.to(self._device)
-        groups = [{"params": self.critic.parameters(), "lr": config.critic_learning_rate}]
-        self._optimiser = adam(
-            [{"params": [*self.actor.parameters(), self.log_std]}, *groups], config.actor_learning_rate
-        )
+        groups = [
+            {"params": [*self.actor.parameters(), self.log_std], "lr": config.actor_learning_rate},
+            {"params": self.critic.parameters(), "lr": config.critic_learning_rate},
+        ]
+        self._optimiser = torch.optim.Adam(groups, fused=True)
 
     def begin(self, rng: np.random.Generator) -> None:
         self._owed_updates = 0.0
@@ -60,7 +59,7 @@ class Ppo(nn.Module):
         loss = None
         while self._owed_updates >= 1:
             rows = torch.randint(len(self._lesson[0]), (self._config.batch_size,), device=self._device)
-            loss = self._graphs.call("update", self._update, [column[rows] for column in self._lesson])
+            loss = self._update(*(column[rows] for column in self._lesson))
             self._owed_updates -= 1
         return {} if loss is None else {"critic_loss": float(loss)}
 

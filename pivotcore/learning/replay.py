@@ -48,10 +48,8 @@ class ReplayBuffer:
 
     def sample(self, shape: tuple[int, int], rng: np.random.Generator, device: torch.device) -> list[torch.Tensor]:
         """Several batches at once: observation with action, later observation, return, discount."""
-        chosen = torch.from_numpy(rng.integers(len(self), size=shape).ravel())
-        rows = torch.empty(len(chosen), self.rows.shape[1], pin_memory=device.type == "cuda")
-        torch.index_select(torch.from_numpy(self.rows), 0, chosen, out=rows)
-        return list(rows.to(device, non_blocking=True).view(*shape, -1).split(self._columns, dim=-1))  # type: ignore[no-untyped-call]
+        rows = torch.from_numpy(self.rows.take(rng.integers(len(self), size=shape), axis=0))
+        return list(rows.to(device).split(self._columns, dim=-1))  # type: ignore[no-untyped-call]
 
     def _keep(self, rows: Floats) -> None:
         self.rows[(self.added + np.arange(len(rows))) % len(self.rows)] = rows

@@ -3,17 +3,14 @@
 import copy
 import math
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pivotcore.learning.cuda_graphs import Graphs
 from pivotcore.learning.interfaces import Design
 from pivotcore.learning.networks import Networks
 from pivotcore.learning.torch_state import (
-    adam,
     best_device,
     load_module,
     load_optimiser,
@@ -31,7 +28,7 @@ AVERAGED_SHARE = 0.02  # of the updates so far
 class Sac(nn.Module):
     def __init__(self, config: ReinforcementConfig, design: Design) -> None:
         super().__init__()
-        self._config, self._design, self._graphs = config, design, Graphs()
+        self._config, self._design = config, design
         hidden = [config.hidden_units] * design.hidden_layers
         self.actor = Networks(1, [design.actor_inputs, *hidden, 2 * design.actions])
         self.critics = Networks(2, [design.observations + design.actions, *hidden, 1], design.normalised_critics)
@@ -44,8 +41,8 @@ class Sac(nn.Module):
         self._critic_parameters: list[Tensor] = [*self.critics.parameters()]
         self._target_parameters: list[Tensor] = [*self.targets.parameters()]
         self._optimisers = {
-            "actor_adam": adam(self._actor_parameters, config.actor_learning_rate),
-            "critic_adam": adam(self._critic_parameters, config.critic_learning_rate),
+            "actor_adam": torch.optim.Adam(self._actor_parameters, config.actor_learning_rate, fused=True),
+            "critic_adam": torch.optim.Adam(self._critic_parameters, config.critic_learning_rate, fused=True),
         }
         self.updates = 0
 
@@ -54,19 +51,31 @@ class Sac(nn.Module):
         action, _ = self._sample(torch.as_tensor(observation, dtype=torch.float32, device=self.device))
         return np.asarray(action.cpu(), dtype=float)
 
-    def learn(self, batches: Sequence[Tensor], imitation: float = 0.0) -> Tensor:
+    def learn(self, batches: Sequence[Tensor], imitation: float = 0.0) -> float:
         """One update for each batch of `ReplayBuffer.sample`. Returns the last critic loss.
 
         `imitation` weighs the actor's distance from an action suggested in the observation's last columns.
         """
-        phase, count = self.updates % self._config.actor_every, len(batches[0])
-        weight = [torch.full((), imitation, device=self.device)] if imitation else []
-        self.updates += count
-        if self.result:
-            rate = min(1.0, count / (AVERAGED_SHARE * self.updates))
-            with torch.no_grad():
+        taken, later, returns, discounts = batches
+        with torch.no_grad():
+            # The targets move slowly, so one large product serves all the batches.
+            later = later.flatten(0, 1)
+            action, log_density = self._sample(later)
+            soft_value = self.targets(torch.cat([later, action], 1)).amin(0) - self.log_temperature.exp() * log_density
+            wanted = returns + discounts * soft_value.view_as(returns)
+        for batch, target in zip(taken, wanted, strict=True):
+            critic_loss = (self.critics(batch) - target).square().mean()
+            self._descend("critic_adam", critic_loss, self._critic_parameters)
+            self.updates += 1
+            if self.updates % self._config.actor_every == 0:
+                self._improve_actor(batch[:, : -self._design.actions], imitation)
+        with torch.no_grad():
+            rate = 1 - (1 - self._config.target_rate) ** len(taken)
+            torch._foreach_lerp_(self._target_parameters, self._critic_parameters, rate)
+            if self.result:
+                rate = min(1.0, len(taken) / (AVERAGED_SHARE * self.updates))
                 torch._foreach_lerp_([*self.result.parameters()], [*self.actor.parameters()], rate)
-        return self._graphs.call((phase, count, len(weight)), partial(self._update, phase), [*batches, *weight])
+        return float(critic_loss.detach())
 
     def arrays(self) -> Arrays:
         """Everything that `restore` needs."""
@@ -81,36 +90,11 @@ class Sac(nn.Module):
             load_optimiser(optimiser, arrays, name)
         self.updates = int(arrays["updates"])
 
-    def _update(
-        self,
-        phase: int,
-        taken: Tensor,
-        later: Tensor,
-        returns: Tensor,
-        discounts: Tensor,
-        imitation: Tensor | None = None,
-    ) -> Tensor:
-        with torch.no_grad():
-            # The targets move slowly, so one large product serves all the batches.
-            later = later.flatten(0, 1)
-            action, log_density = self._sample(later)
-            soft_value = self.targets(torch.cat([later, action], 1)).amin(0) - self.log_temperature.exp() * log_density
-            wanted = returns + discounts * soft_value.view_as(returns)
-        for number, (batch, target) in enumerate(zip(taken, wanted, strict=True), phase + 1):
-            critic_loss: Tensor = (self.critics(batch) - target).square().mean()
-            self._descend("critic_adam", critic_loss, self._critic_parameters)
-            if number % self._config.actor_every == 0:
-                self._improve_actor(batch[:, : -self._design.actions], imitation)
-        with torch.no_grad():
-            rate = 1 - (1 - self._config.target_rate) ** len(taken)
-            torch._foreach_lerp_(self._target_parameters, self._critic_parameters, rate)
-        return critic_loss.detach()
-
-    def _improve_actor(self, observation: Tensor, imitation: Tensor | None) -> None:
+    def _improve_actor(self, observation: Tensor, imitation: float) -> None:
         actions, (action, log_density) = self._design.actions, self._sample(observation)
         value = self.critics(torch.cat([observation, action], 1)).amin(0)
         actor_loss = (self.log_temperature.detach().exp() * log_density - value).mean()
-        if imitation is not None:
+        if imitation:
             actor_loss += imitation * nn.functional.mse_loss(action, observation[:, -actions:])
         excess_entropy = -self._design.entropy_per_action * actions - log_density.detach().mean()
         self._descend("actor_adam", actor_loss + self.log_temperature * excess_entropy, self._actor_parameters)

@@ -37,7 +37,7 @@ class SacLearner:
             batches = self._buffer.sample((updates, self._config.batch_size), self._rng, self._sac.device)
             loss = self._sac.learn(batches, imitation)
             self._owed_updates -= updates
-        return {} if loss is None else {"critic_loss": float(loss)}
+        return {} if loss is None else {"critic_loss": loss}
 
     def record(self, observation: Floats, action: Floats, step: Step) -> None:
         self._buffer.add(observation, action, step)

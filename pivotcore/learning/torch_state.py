@@ -1,8 +1,6 @@
 """The device and number type to train with, and the state of networks and optimisers as plain arrays."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from typing import Any
 
 import torch
 
@@ -17,11 +15,6 @@ def fastest_type() -> torch.dtype:
     """bfloat16 halves the time of an update where the CPU has instructions for it, and is far slower where not."""
     native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native and best_device().type == "cpu" else torch.float32
-
-
-def adam(parameters: Sequence[Any], learning_rate: float | torch.Tensor) -> torch.optim.Adam:
-    """One whose step can be part of a CUDA graph."""
-    return torch.optim.Adam(parameters, learning_rate, fused=True, capturable=best_device().type == "cuda")
 
 
 def module_arrays(module: torch.nn.Module) -> Arrays:
