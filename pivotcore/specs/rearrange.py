@@ -61,7 +61,7 @@ class Surfaces(Spec):
 
 
 class Panda(Spec):
-    max_translation_m: StrictFloat = Field(0.06, gt=0, le=0.1, description="Of a command, from the hand's present pose")
+    max_translation_m: StrictFloat = Field(0.03, gt=0, le=0.1, description="Of a command, from the hand's present pose")
     max_rotation_rad: StrictFloat = Field(0.2, gt=0, le=0.3, description="Likewise")
 
 

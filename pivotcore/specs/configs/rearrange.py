@@ -29,7 +29,6 @@ class RearrangeTeacherConfig(ReinforcementConfig):
     actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 1e-3
     critic_learning_rate: Annotated[float, _SHARED["critic_learning_rate"]] = 1e-3
     initial_temperature: Annotated[float, _SHARED["initial_temperature"]] = 0.005
-    discount: Annotated[float, _SHARED["discount"]] = 0.975
     buffer_size: Annotated[int, _SHARED["buffer_size"]] = 1_000_000
     check_every_steps: Annotated[int, _SHARED["check_every_steps"]] = 500_000
     early_check_steps: Annotated[tuple[int, ...], _SHARED["early_check_steps"]] = (100_000, 250_000)
