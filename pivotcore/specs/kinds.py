@@ -138,7 +138,7 @@ REARRANGE_KINDS = {
             ),
             common=("steps", "algorithm"),
             work=lambda config: config["steps"],
-            pace_s=0.00036,
+            pace_s=0.0004,
         ),
         Kind(
             "student",
@@ -155,7 +155,7 @@ REARRANGE_KINDS = {
             ),
             common=("frames", "track"),
             work=lambda config: config["frames"],
-            pace_s=0.0018,
+            pace_s=0.0024,
         ),
         Kind(
             "evaluation",

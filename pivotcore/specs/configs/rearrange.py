@@ -15,7 +15,7 @@ _SHARED = ReinforcementConfig.model_fields
 
 
 class RearrangeTeacherConfig(ReinforcementConfig):
-    steps: StrictInt = Field(10_000_000, ge=1, le=2_000_000_000, description="Environment steps")
+    steps: StrictInt = Field(9_000_000, ge=1, le=2_000_000_000, description="Environment steps")
     algorithm: Literal["sac", "ppo"] = Field("sac", description="The paper's is PPO")
     gains: Gains = Field("shared", description="One stiffness and damping for the whole arm, or one for each joint")
     hindsight: StrictBool = Field(True, description="SAC also learns from the poses that it reached, as goals")

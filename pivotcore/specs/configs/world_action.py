@@ -11,7 +11,7 @@ class WorldActionSettings(Spec):
     world_model: StrictBool = Field(True, description="Also predict the next state")
     adaptation: StrictBool = Field(True, description="Infer geometry and physics from past observations and actions")
     film: StrictBool = Field(True, description="That inference modulates the early layers, rather than being an input")
-    frames: StrictInt = Field(2_000_000, ge=50, le=1_000_000_000, description="Steps that the teacher labels")
+    frames: StrictInt = Field(1_500_000, ge=50, le=1_000_000_000, description="Steps that the teacher labels")
     round_episodes: StrictInt = Field(256, ge=2, le=4096, description="Episodes collected between updates")
     reuse: StrictFloat = Field(5.0, gt=0, le=100, description="Frames learned from, for each frame collected")
     kept_frames: StrictInt = Field(400_000, ge=50, le=10_000_000, description="The latest frames, to learn from")
