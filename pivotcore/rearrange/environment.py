@@ -41,7 +41,7 @@ class RearrangeEnvironment:
     def step(self, action: Floats) -> Step:
         before = self._insight
         observation = self._plant.step(
-            command_for(action, self._config.gains, before.frame, self._plant.arm, self._task.robot)
+            command_for(action, self._config.gains, before, self._plant.arm, self._task.robot)
         )
         assert observation.truth is not None
         after = self._insight = insight_into(observation)

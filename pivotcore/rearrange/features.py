@@ -8,8 +8,8 @@ import numpy as np
 from pivotcore.rearrange.convex import OUTLINE_COUNT, clearances, outlines
 from pivotcore.rearrange.goals import Errand, errand_between, table_margin_m
 from pivotcore.rearrange.interfaces import Observation
-from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm
-from pivotcore.rearrange.poses import about_z, rotation_vector_rad, sizes, transposed, turned
+from pivotcore.rearrange.kinematics import Arm, hand_yaw_rad
+from pivotcore.rearrange.poses import about_z, sizes, transposed, turned
 from pivotcore.specs.rearrange import TABLE_CENTRE_M
 from pivotcore.trials.interfaces import Flags, Floats
 
@@ -34,7 +34,8 @@ def hand_features(frame: Floats, centre_m: Floats, arm: Arm, joint_speeds_rad_pe
             np.tanh(arm.tip_m[:, 2] / 0.04),
             centre_m[:, 2] / 0.03 - 1,
             turned(frame, turned(arm.jacobian[:, :3], joint_speeds_rad_per_s)) / 0.15,
-            turned(frame, rotation_vector_rad(arm.tool[:, :3, :3] @ POINTING_DOWN)) / 0.3,
+            hand[:, :2, 2] / 0.3,
+            hand_yaw_rad(arm) / 1.5,
             across_x**2 - across_y**2,  # the hand is the same after half a turn
             2 * across_x * across_y,
             frame[:, 0, :2],
@@ -74,6 +75,7 @@ class Insight:
     frame: Floats
     errand: Errand
     reach_m: Floats  # from the fingertip to the object's centre
+    aside_m: Floats  # the level part of that
     is_still: Flags
     pose: Floats
     axis: Floats
@@ -116,6 +118,7 @@ def insight_into(observation: Observation) -> Insight:
         frame,
         errand,
         sizes(arm.tip_m - centre_m),
+        sizes((arm.tip_m - centre_m)[:, :2]),
         is_still,
         truth.pose,
         bodies.axis,

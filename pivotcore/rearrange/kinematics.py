@@ -50,6 +50,10 @@ def arm_at(joints_rad: Floats) -> Arm:
     return Arm(joints_rad, links, tool, np.ascontiguousarray(columns.swapaxes(1, 2)))
 
 
+def hand_yaw_rad(arm: Arm) -> Floats:
+    return np.asarray(np.arctan2(arm.tool[:, 1, 0], arm.tool[:, 0, 0]))
+
+
 def joint_targets_rad(arm: Arm, residual: Floats) -> Floats:
     """Equation 6 of the DyWA paper, by damped least squares. `residual` is a translation and a rotation vector.
 

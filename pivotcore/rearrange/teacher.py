@@ -9,24 +9,36 @@ import numpy as np
 from pivotcore.learning.actor import POLICY_FILE, actor_mode
 from pivotcore.rearrange.features import Insight, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
-from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm
-from pivotcore.rearrange.poses import at_most, rotation_from, rotation_vector_rad, transposed, turned
+from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm, hand_yaw_rad
+from pivotcore.rearrange.poses import about_z, at_most, rotation_from, rotation_vector_rad, transposed, turned
 from pivotcore.specs.configs.rearrange import Gains
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats
 
 ACTION_COUNTS: dict[Gains, int] = {"shared": 8, "per-joint": 20}
-MOST_TURN_RAD = np.array([0.3, 0.3, 0.5])  # of the hand, from pointing straight down
-# Shared gains scale these, which let each joint follow its target about equally fast.
+MOST_TURN_RAD = np.array([0.25, 0.25, 0.1])  # of the hand, from its usual orientation
+LEAN_RAD, ASIDE_M, YAW_STEP_RAD = 0.3, 0.04, 0.3
+YAW_RANGE_RAD = -1.3, 2.5  # within the last joint's, wherever the arm points
+# Shared gains scale these.
 STIFFEST_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])
 SOFTEST_SHARE, LEAST_DAMPING_FACTOR = 0.6, 1.4
 
 
-def command_for(action: Floats, gains: Gains, frame: Floats, arm: Arm, robot: Panda) -> Command:
+def usual_orientation(insight: Insight, arm: Arm) -> Floats:
+    """Broadside to the object and leaning back, so that the fingertips touch it before the hand does."""
+    bearing_rad, yaw_rad = -np.arctan2(insight.frame[:, 1, 0], insight.frame[:, 0, 0]), hand_yaw_rad(arm)
+    aside = (insight.aside_m / ASIDE_M).clip(max=1)  # from above, the object lies in no direction
+    turn_rad = (bearing_rad - yaw_rad + np.pi / 2) % np.pi - np.pi / 2  # the hand is the same after half a turn
+    turn_rad += np.pi * (yaw_rad + turn_rad < YAW_RANGE_RAD[0]) - np.pi * (yaw_rad + turn_rad > YAW_RANGE_RAD[1])
+    lean = rotation_from(insight.frame[:, 1] * (LEAN_RAD * aside)[:, None])
+    return np.asarray(lean @ about_z(yaw_rad + aside * turn_rad.clip(-YAW_STEP_RAD, YAW_STEP_RAD)) @ POINTING_DOWN)
+
+
+def command_for(action: Floats, gains: Gains, insight: Insight, arm: Arm, robot: Panda) -> Command:
     """From actions of -1 to 1. They name the hand's orientation and not its change, so that it cannot drift."""
-    back = transposed(frame)
-    wanted = rotation_from(turned(back, action[:, 3:6] * MOST_TURN_RAD)) @ POINTING_DOWN
+    back = transposed(insight.frame)
+    wanted = rotation_from(turned(back, action[:, 3:6] * MOST_TURN_RAD)) @ usual_orientation(insight, arm)
     turn_rad = at_most(rotation_vector_rad(wanted @ transposed(arm.tool[:, :3, :3])), robot.max_rotation_rad)
     translation_m = turned(back, at_most(action[:, :3], 1.0)) * robot.max_translation_m
     stiffness_share, damping_share = np.split((action[:, 6:] + 1) / 2, 2, axis=1)
@@ -53,7 +65,7 @@ class Teacher:
 
     def act_on(self, insight: Insight, arm: Arm) -> Command:
         action = actor_mode(self.weights, insight.features, ACTION_COUNTS[self.gains])
-        command = command_for(action, self.gains, insight.frame, arm, self.task.robot)
+        command = command_for(action, self.gains, insight, arm, self.task.robot)
         command.stop = insight.is_finished
         command.residual[command.stop] = 0
         return command
