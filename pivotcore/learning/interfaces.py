@@ -38,7 +38,6 @@ class Design:
     actions: int
     hidden_layers: int = 2
     entropy_per_action: float = -1.0
-    normalised_critics: bool = False
     averages_actor: bool = False  # SAC's result is then the mean of its recent actors, which is steadier than the last
 
 

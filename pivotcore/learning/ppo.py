@@ -32,7 +32,7 @@ class Ppo(nn.Module):
         self._config, self._design, self._device = config, design, best_device()
         hidden = [config.hidden_units] * design.hidden_layers
         self.actor = Networks(1, [design.actor_inputs, *hidden, design.actions])
-        self.critic = Networks(1, [design.observations, *hidden, 1], design.normalised_critics)
+        self.critic = Networks(1, [design.observations, *hidden, 1])
         self.log_std = nn.Parameter(torch.full((design.actions,), FIRST_LOG_STD))
         self.to(self._device)
         groups = [

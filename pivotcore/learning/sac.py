@@ -31,7 +31,7 @@ class Sac(nn.Module):
         self._config, self._design = config, design
         hidden = [config.hidden_units] * design.hidden_layers
         self.actor = Networks(1, [design.actor_inputs, *hidden, 2 * design.actions])
-        self.critics = Networks(2, [design.observations + design.actions, *hidden, 1], design.normalised_critics)
+        self.critics = Networks(2, [design.observations + design.actions, *hidden, 1])
         self.targets = copy.deepcopy(self.critics).requires_grad_(False)
         self.result = copy.deepcopy(self.actor).requires_grad_(False) if design.averages_actor else None
         self.log_temperature = nn.Parameter(torch.tensor(math.log(config.initial_temperature)))

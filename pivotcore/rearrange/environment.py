@@ -20,7 +20,7 @@ from pivotcore.trials.interfaces import Floats, Rows
 
 NEW_BODY_SHARE = 0.25  # of episodes; a new body needs a new model, which costs as much as several steps
 NEAR_SHARE, NEAR_M, ABOVE_M = 0.85, 0.09, 0.025  # of episodes, whose fingertip starts this near the object
-PROGRESS = 0.02  # less than this does not end a stall
+PROGRESS = 0.14  # less than this does not end a stall
 
 
 class RearrangeEnvironment:
@@ -34,18 +34,16 @@ class RearrangeEnvironment:
         config, self._rng = self._config, rng
         self._plant = PandaPlant(self._task, self.count, rng, self._threads)
         relabels = config.hindsight and config.algorithm == "sac"
-        self._hindsight = Hindsight(config, self.count, ACTION_COUNTS[config.gains], rng) if relabels else None
+        self._hindsight = Hindsight(config, self.count, ACTION_COUNTS[config.actions], rng) if relabels else None
         self._insight = insight_into(self._restart(np.arange(self.count)))
         return self._insight.features
 
     def step(self, action: Floats) -> Step:
         before = self._insight
-        observation = self._plant.step(
-            command_for(action, self._config.gains, before, self._plant.arm, self._task.robot)
-        )
+        observation = self._plant.step(command_for(action, before, self._plant.arm, self._task.robot))
         assert observation.truth is not None
         after = self._insight = insight_into(observation)
-        conduct, left = conduct_of(before, action, after, observation.truth), remaining(after.errand)
+        conduct, left = conduct_of(before, after, observation.truth), remaining(after.errand)
         reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
         self._return += reward
         self._steps += 1

@@ -10,10 +10,10 @@ from pivotcore.rearrange.interfaces import Truth
 from pivotcore.rearrange.poses import sizes
 from pivotcore.trials.interfaces import Flags, Floats
 
-PER_DISTANCE_M, PER_ANGLE_RAD, PER_TILT_RAD, PER_REACH_M = 1.5, 0.18, 0.4, 0.75
-FINISH, FALL = 1.0, -0.5
-PER_SQUARE_TURN = 0.003  # or the hand would flap wherever its orientation hardly matters
-GENTLE_N, PER_EXCESS_N, MOST_FOR_FORCE = 25.0, 0.0005, 0.05
+# On a scale seven times smaller, a step's reward drowned in the jitter of the critic's updates.
+PER_DISTANCE_M, PER_ANGLE_RAD, PER_TILT_RAD, PER_REACH_M = 10.0, 1.25, 2.5, 5.0
+FINISH, FALL = 14.0, -3.0  # with less for finishing, it leaves a tall object alone rather than risk toppling it
+GENTLE_N, PER_EXCESS_N, MOST_FOR_FORCE = 25.0, 0.005, 0.35
 
 
 @dataclass
@@ -24,12 +24,11 @@ class Conduct:
     has_fallen: Flags
 
 
-def conduct_of(before: Insight, action: Floats, after: Insight, truth: Truth) -> Conduct:
+def conduct_of(before: Insight, after: Insight, truth: Truth) -> Conduct:
     has_fallen = table_margin_m(truth.pose[:, :3, 3]) < 0
     approach = PER_REACH_M * (before.reach_m - after.reach_m)
     for_force = (PER_EXCESS_N * (sizes(truth.force_n) - GENTLE_N)).clip(0, MOST_FOR_FORCE)
-    for_turn = PER_SQUARE_TURN * np.square(action[:, 3:6]).sum(axis=1)
-    return Conduct(approach - for_force - for_turn + FALL * has_fallen, has_fallen)
+    return Conduct(approach - for_force + FALL * has_fallen, has_fallen)
 
 
 def remaining(errand: Errand) -> Floats:

@@ -11,18 +11,16 @@ from pivotcore.rearrange.features import Insight, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
 from pivotcore.rearrange.kinematics import POINTING_DOWN, Arm, hand_yaw_rad
 from pivotcore.rearrange.poses import about_z, at_most, rotation_from, rotation_vector_rad, transposed, turned
-from pivotcore.specs.configs.rearrange import Gains
+from pivotcore.specs.configs.rearrange import Actions
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats
 
-ACTION_COUNTS: dict[Gains, int] = {"shared": 8, "per-joint": 20}
+ACTION_COUNTS: dict[Actions, int] = {"translation": 3, "full": 20}
 MOST_TURN_RAD = np.array([0.25, 0.25, 0.1])  # of the hand, from its usual orientation
 LEAN_RAD, ASIDE_M, YAW_STEP_RAD = 0.3, 0.04, 0.3
 YAW_RANGE_RAD = -1.3, 2.5  # within the last joint's, wherever the arm points
-# Shared gains scale these.
-STIFFEST_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])
-SOFTEST_SHARE, LEAST_DAMPING_FACTOR = 0.6, 1.4
+USUAL_STIFFNESS_NM_PER_RAD, USUAL_DAMPING_FACTOR = np.array([200, 200, 200, 200, 100, 100, 50.0]), 1.7
 
 
 def usual_orientation(insight: Insight, arm: Arm) -> Floats:
@@ -35,26 +33,24 @@ def usual_orientation(insight: Insight, arm: Arm) -> Floats:
     return np.asarray(lean @ about_z(yaw_rad + aside * turn_rad.clip(-YAW_STEP_RAD, YAW_STEP_RAD)) @ POINTING_DOWN)
 
 
-def command_for(action: Floats, gains: Gains, insight: Insight, arm: Arm, robot: Panda) -> Command:
+def command_for(action: Floats, insight: Insight, arm: Arm, robot: Panda) -> Command:
     """From actions of -1 to 1. They name the hand's orientation and not its change, so that it cannot drift."""
-    back = transposed(insight.frame)
-    wanted = rotation_from(turned(back, action[:, 3:6] * MOST_TURN_RAD)) @ usual_orientation(insight, arm)
+    back, wanted, count = transposed(insight.frame), usual_orientation(insight, arm), len(action)
+    if action.shape[1] == ACTION_COUNTS["full"]:
+        wanted = rotation_from(turned(back, action[:, 3:6] * MOST_TURN_RAD)) @ wanted
+        stiffness = np.interp(action[:, 6:13], (-1, 1), STIFFNESS_NM_PER_RAD)
+        damping = np.interp(action[:, 13:], (-1, 1), DAMPING_FACTOR)
+    else:
+        stiffness, damping = np.tile(USUAL_STIFFNESS_NM_PER_RAD, (count, 1)), np.full((count, 7), USUAL_DAMPING_FACTOR)
     turn_rad = at_most(rotation_vector_rad(wanted @ transposed(arm.tool[:, :3, :3])), robot.max_rotation_rad)
     translation_m = turned(back, at_most(action[:, :3], 1.0)) * robot.max_translation_m
-    stiffness_share, damping_share = np.split((action[:, 6:] + 1) / 2, 2, axis=1)
-    if gains == "shared":
-        stiffness = STIFFEST_NM_PER_RAD * np.interp(stiffness_share, (0, 1), (SOFTEST_SHARE, 1))
-        damping = np.interp(damping_share, (0, 1), (LEAST_DAMPING_FACTOR, DAMPING_FACTOR[1])).repeat(7, axis=1)
-    else:
-        stiffness = np.interp(stiffness_share, (0, 1), STIFFNESS_NM_PER_RAD)
-        damping = np.interp(damping_share, (0, 1), DAMPING_FACTOR)
-    return Command(np.hstack([translation_m, turn_rad]), stiffness, damping, np.zeros(len(action), dtype=bool))
+    return Command(np.hstack([translation_m, turn_rad]), stiffness, damping, np.zeros(count, dtype=bool))
 
 
 @dataclass(frozen=True)
 class Teacher:
     task: RearrangeTask  # the one it was trained on
-    gains: Gains
+    actions: Actions
     weights: Arrays
 
     def reset(self, count: int) -> None:
@@ -64,17 +60,17 @@ class Teacher:
         return self.act_on(insight_into(observation), observation.arm)
 
     def act_on(self, insight: Insight, arm: Arm) -> Command:
-        action = actor_mode(self.weights, insight.features, ACTION_COUNTS[self.gains])
-        command = command_for(action, self.gains, insight, arm, self.task.robot)
+        action = actor_mode(self.weights, insight.features, ACTION_COUNTS[self.actions])
+        command = command_for(action, insight, arm, self.task.robot)
         command.stop = insight.is_finished
         command.residual[command.stop] = 0
         return command
 
     def save(self, folder: Path) -> None:
-        details = {"task": self.task.model_dump(mode="json"), "gains": self.gains}
+        details = {"task": self.task.model_dump(mode="json"), "actions": self.actions}
         save_arrays(folder / POLICY_FILE, self.weights, details)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         weights, details = load_arrays(folder / POLICY_FILE)
-        return cls(RearrangeTask.parse(details["task"]), details["gains"], weights)
+        return cls(RearrangeTask.parse(details["task"]), details["actions"], weights)

@@ -91,7 +91,7 @@ REARRANGE_PRESETS: dict[str, dict[str, Any]] = {
         "evaluation.unseen_episodes": 1,
     },
     # The DyWA paper's method, on our budget.
-    "paper": {"teacher.algorithm": "ppo", "teacher.gains": "per-joint", "student.tracking": False},
+    "paper": {"teacher.algorithm": "ppo", "teacher.actions": "full", "student.tracking": False},
 }
 
 

@@ -50,17 +50,17 @@ def test_hindsight_changes_only_the_goal_of_real_steps_and_rewards_reaching_it()
     environment, rng = RearrangeEnvironment(TASK, RearrangeTeacherConfig(environments=16), 1), np.random.default_rng(0)
     observation, taken, imagined = environment.reset(rng), set(), []
     for _ in range(90):
-        action = (rng.uniform(-1, 1, (16, 8)) - np.array([0.3, 0, 0.5, 0, 0, 0, 0, 0])).clip(-1, 1).astype(np.float32)
+        action = (rng.uniform(-1, 1, (16, 3)) - np.array([0.3, 0, 0.5])).clip(-1, 1).astype(np.float32)
         taken |= {own.tobytes() for own in np.hstack([observation[:, :-ERRAND_COUNT], action])}
         step = environment.step(action.astype(float))
         observation = step.observation
         imagined += [] if step.imagined_rows is None else [step.imagined_rows]
     rows = np.concatenate(imagined)
-    without_goal = np.hstack([rows[:, : FEATURE_COUNT - ERRAND_COUNT], rows[:, FEATURE_COUNT : FEATURE_COUNT + 8]])
+    without_goal = np.hstack([rows[:, : FEATURE_COUNT - ERRAND_COUNT], rows[:, FEATURE_COUNT : FEATURE_COUNT + 3]])
     assert {own.tobytes() for own in without_goal} <= taken
     returns, discounts = rows[:, -2:].T
     assert (discounts == 0).sum() > 5
-    assert np.median(returns[discounts == 0]) > 0.8 > 0.1 > np.median(returns[discounts > 0])
+    assert np.median(returns[discounts == 0]) > 10 > 1 > np.median(returns[discounts > 0])
 
 
 @pytest.mark.parametrize(("world_model", "adapting"), list(product((False, True), ("no", "as an input", "by FiLM"))))

@@ -106,5 +106,5 @@ def test_meshes_are_relative_to_the_task_file_or_to_the_command(tmp_path, monkey
 
 def test_the_paper_preset_has_the_papers_method():
     configs = build_pipeline(read_task_file(TASK), "paper").configs
-    assert (configs["teacher"].algorithm, configs["teacher"].gains) == ("ppo", "per-joint")
+    assert (configs["teacher"].algorithm, configs["teacher"].actions) == ("ppo", "full")
     assert not configs["student"].tracking

@@ -8,27 +8,29 @@ from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.reinforcement import ReinforcementConfig
 from pivotcore.specs.configs.world_action import WorldActionSettings
 
-Gains = Literal["shared", "per-joint"]
+Actions = Literal["translation", "full"]
 Track = Literal["one-view", "three-views", "known-state"]  # the columns of the DyWA paper's Table I
 
 _SHARED = ReinforcementConfig.model_fields
 
 
 class RearrangeTeacherConfig(ReinforcementConfig):
-    steps: StrictInt = Field(9_000_000, ge=1, le=2_000_000_000, description="Environment steps")
+    steps: StrictInt = Field(6_000_000, ge=1, le=2_000_000_000, description="Environment steps")
     algorithm: Literal["sac", "ppo"] = Field("sac", description="The paper's is PPO")
-    gains: Gains = Field("shared", description="One stiffness and damping for the whole arm, or one for each joint")
+    actions: Actions = Field(
+        "translation", description="Learn only where the hand goes, or also its orientation and each joint's gains"
+    )
     hindsight: StrictBool = Field(True, description="SAC also learns from the poses that it reached, as goals")
     patience_steps: StrictInt = Field(40, ge=1, le=3000, description="Cut a training episode that stalls this long")
     environments: StrictInt = Field(256, ge=1, le=8192, description="Episodes side by side")
     hidden_units: StrictInt = Field(256, ge=8, le=2048, description="In each hidden layer")
-    hidden_layers: StrictInt = Field(2, ge=1, le=8, description="Of the actor and of each critic")
-    entropy_per_action: StrictFloat = Field(0.0, ge=-5, le=0.6, description="What SAC's temperature is tuned to keep")
-    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 40
+    hidden_layers: StrictInt = Field(3, ge=1, le=8, description="Of the actor and of each critic")
+    entropy_per_action: StrictFloat = Field(-1.0, ge=-5, le=0.6, description="What SAC's temperature is tuned to keep")
+    updates_per_step: Annotated[float, _SHARED["updates_per_step"]] = 1 / 56
     warmup_steps: Annotated[int, _SHARED["warmup_steps"]] = 10_000
-    actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 1e-3
-    critic_learning_rate: Annotated[float, _SHARED["critic_learning_rate"]] = 1e-3
-    initial_temperature: Annotated[float, _SHARED["initial_temperature"]] = 0.005
+    actor_learning_rate: Annotated[float, _SHARED["actor_learning_rate"]] = 6e-4
+    critic_learning_rate: Annotated[float, _SHARED["critic_learning_rate"]] = 6e-4
+    discount: Annotated[float, _SHARED["discount"]] = 0.97
     buffer_size: Annotated[int, _SHARED["buffer_size"]] = 1_000_000
     check_every_steps: Annotated[int, _SHARED["check_every_steps"]] = 500_000
     early_check_steps: Annotated[tuple[int, ...], _SHARED["early_check_steps"]] = (100_000, 250_000)

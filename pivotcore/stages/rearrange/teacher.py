@@ -34,7 +34,7 @@ class RearrangeCourse:
     def check(self, weights: Arrays, steps: int) -> dict[str, Any]:
         rng = random_stream(self.config.seed, "teacher check", steps)
         worlds = random_worlds(self.task, self.config.check_episodes, rng)
-        return summarise(play(self.task, worlds, Teacher(self.task, self.config.gains, weights), rng))
+        return summarise(play(self.task, worlds, Teacher(self.task, self.config.actions, weights), rng))
 
 
 def run(job: Job[RearrangeTeacherConfig, RearrangeTask]) -> dict[str, Any]:
@@ -42,13 +42,12 @@ def run(job: Job[RearrangeTeacherConfig, RearrangeTask]) -> dict[str, Any]:
     design = Design(
         FEATURE_COUNT,
         FEATURE_COUNT,
-        ACTION_COUNTS[config.gains],
+        ACTION_COUNTS[config.actions],
         config.hidden_layers,
         config.entropy_per_action,
-        normalised_critics=True,
         averages_actor=True,
     )
     algorithm = SacLearner if config.algorithm == "sac" else Ppo
     training = TeacherTraining(job, RearrangeCourse(job.task, config), algorithm, design)
-    Teacher(job.task, config.gains, training.train()).save(job.folder)
+    Teacher(job.task, config.actions, training.train()).save(job.folder)
     return training.summary()
