@@ -116,7 +116,7 @@ class Distillation:
     def _learn(self) -> dict[str, float]:
         """From all frames that are kept, for as long as the newest have earned."""
         settings, progress = self._settings, self._progress
-        length = min(3 * 2**settings.history_layers, settings.batch_frames)
+        length = min(2 * 2**settings.history_layers, settings.batch_frames)
         stretches, rng = settings.batch_frames // length, random_stream(self._seed, "student order", progress.frames)
         updates = math.ceil((progress.frames - progress.learned_frames) * settings.reuse / (stretches * length))
         total = torch.zeros(len(LOSSES), device=self._device)

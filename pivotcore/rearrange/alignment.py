@@ -21,7 +21,7 @@ FIT_SCALE_M = 0.01
 SLIDING_WEIGHT = 0.01  # of the distance along the surface, which alone holds a flat face by its edges
 DOUBTED_WEIGHT = 0.05
 DAMPING = np.diag([1e-4] * 3 + [0.1] * 3)
-SETTLED_M, LEVER_M = 2e-4, 0.04
+SETTLED_M, LEVER_M = 3.5e-4, 0.04
 MOST_SURFELS = 2048  # `_likest` keeps a surfel's number in the last bits of a float
 _SINGLE = np.float32
 

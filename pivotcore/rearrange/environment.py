@@ -11,7 +11,8 @@ from pivotcore.rearrange.hindsight import Hindsight
 from pivotcore.rearrange.interfaces import Observation
 from pivotcore.rearrange.kinematics import reaching_down
 from pivotcore.rearrange.plant import PandaPlant
-from pivotcore.rearrange.reward import PER_REACH_M, conduct_of, remaining, reward_and_end
+from pivotcore.rearrange.reward import conduct_of, remaining, reward_and_end
+from pivotcore.rearrange.stalls import Stalls
 from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for
 from pivotcore.rearrange.worlds import Body, World, draw_body, draw_world
 from pivotcore.specs.configs.rearrange import RearrangeTeacherConfig
@@ -20,13 +21,13 @@ from pivotcore.trials.interfaces import Floats, Rows
 
 NEW_BODY_SHARE = 0.25  # of episodes; a new body needs a new model, which costs as much as several steps
 NEAR_SHARE, NEAR_M, ABOVE_M = 0.85, 0.09, 0.025  # of episodes, whose fingertip starts this near the object
-PROGRESS = 0.14  # less than this does not end a stall
 
 
 class RearrangeEnvironment:
     def __init__(self, task: RearrangeTask, config: RearrangeTeacherConfig, threads: int) -> None:
         self.count, self._task, self._config, self._threads = config.environments, task, config, threads
-        self._steps, self._stalled_steps, self._least_left, self._return = np.zeros((4, self.count))
+        self._steps, self._return = np.zeros((2, self.count))
+        self._stalls = Stalls(self.count, config.patience_steps)
         self._bodies: dict[int, Body] = {}
         self.finished_returns: list[float] = []
 
@@ -47,11 +48,7 @@ class RearrangeEnvironment:
         reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
         self._return += reward
         self._steps += 1
-        left += PER_REACH_M * after.reach_m
-        advanced = left < self._least_left - PROGRESS
-        self._least_left[advanced] = left[advanced]
-        self._stalled_steps = (self._stalled_steps + 1) * ~advanced
-        cut = (self._stalled_steps >= self._config.patience_steps) | (self._steps >= self._task.limits.steps)
+        cut = self._stalls.after(after) | (self._steps >= self._task.limits.steps)
         ended, final_features = terminated | cut, after.features.copy()
         imagined = self._hindsight.add(before, action, after, conduct, ended) if self._hindsight else None
         if len(rows := np.flatnonzero(ended)):
@@ -65,8 +62,8 @@ class RearrangeEnvironment:
         for row in rows:
             if row not in self._bodies or rng.random() < NEW_BODY_SHARE:
                 self._bodies[row] = draw_body(task, int(rng.integers(shapes)), rng)
-        self._steps[rows] = self._stalled_steps[rows] = self._return[rows] = 0
-        self._least_left[rows] = np.inf
+        self._steps[rows] = self._return[rows] = 0
+        self._stalls.reset(rows)
         worlds = [draw_world(task, self._bodies[row], rng.random(), rng) for row in rows]
         return self._plant.reset(rows, self._begun_near(worlds))
 

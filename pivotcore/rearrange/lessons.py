@@ -12,6 +12,7 @@ from pivotcore.rearrange.episodes import play
 from pivotcore.rearrange.features import EMBEDDING, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
 from pivotcore.rearrange.poses import transposed, turned
+from pivotcore.rearrange.stalls import Stalls
 from pivotcore.rearrange.student import Student, StudentController, action_of, new_model
 from pivotcore.rearrange.teacher import Teacher
 from pivotcore.rearrange.worlds import random_worlds
@@ -20,9 +21,9 @@ from pivotcore.specs.episode import Outcome
 from pivotcore.specs.rearrange import Duration, RearrangeTask
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
-LONGEST_STEPS = 120  # later frames are mostly of one stuck state
+LONGEST_STEPS, PATIENCE_STEPS = 200, 40  # later frames are mostly of one stuck state
 STOP_SHARE = 0.85  # of the tolerances; the teacher aims closer, which leaves the student room for its errors
-LINGER_STEPS = 3  # past the stop, so that there are enough frames of it
+LINGER_STEPS = 6  # past the stop, so that there are enough frames of it
 
 
 class _Tutored:
@@ -36,7 +37,7 @@ class _Tutored:
 
     def reset(self, count: int) -> None:
         self._student.reset(count)
-        self._stops = np.zeros(count)
+        self._stops, self._stalls = np.zeros(count), Stalls(count, PATIENCE_STEPS)
         self._steps: list[tuple[Rows, Floats, Frames]] = []
 
     def act(self, observation: Observation, active: Flags) -> Command:
@@ -60,7 +61,7 @@ class _Tutored:
         taught = np.flatnonzero(self._rng.random(len(rows)) >= self._share)
         # In place, as the student remembers this array as its last residual.
         put_rows(replace(command, motion=None), rows[taught], take_rows(wanted, taught))
-        self._stops[rows] += stop
+        self._stops[rows] += np.where(self._stalls.after(insight, rows), np.inf, stop)
         return replace(command, stop=self._stops > LINGER_STEPS)
 
     def frames(self) -> Frames:

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from pivotcore.rearrange.convex import Singles
 
 PATCHES, PATCH_POINTS, SAMPLED_POINTS = 16, 8, 128
-PATCH_FEATURES, CLOUD_FEATURES = 32, 96
+PATCH_FEATURES, CLOUD_FEATURES = 13, 48
 CLOUD_SCALE_M, PATCH_SCALE_M = 0.05, 0.015
 
 
@@ -39,8 +39,8 @@ class PointEncoder(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.local = nn.Sequential(nn.Linear(3, PATCH_FEATURES), nn.ReLU(), nn.Linear(PATCH_FEATURES, PATCH_FEATURES))
-        self.whole = nn.Sequential(nn.Linear(PATCH_FEATURES + 3, 64), nn.ReLU(), nn.Linear(64, CLOUD_FEATURES))
+        self.local = nn.Linear(3, PATCH_FEATURES)  # a second layer for every point would double the time of learning
+        self.whole = nn.Sequential(nn.Linear(PATCH_FEATURES + 3, 48), nn.ReLU(), nn.Linear(48, CLOUD_FEATURES))
 
     def forward(self, patches_m: Tensor) -> Tensor:
         centres_m = patches_m[..., 0, :]

@@ -21,7 +21,7 @@ from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ACTION_COUNT, STATE_COUNT = 20, 12
-STOP_LOGIT = 1.0
+STOP_LOGIT = 0.0
 _LEAST_GAINS, _MOST_GAINS = np.repeat([STIFFNESS_NM_PER_RAD, DAMPING_FACTOR], 7, axis=0).T
 
 

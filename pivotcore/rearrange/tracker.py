@@ -12,9 +12,9 @@ from pivotcore.rearrange.interfaces import Sight
 from pivotcore.rearrange.poses import angle_between_rad, inverse, moved, sizes, transposed, turn_about
 from pivotcore.trials.interfaces import Floats, Rows
 
-CAPACITY, FIRST_SURFELS, STEP_SURFELS, SEARCH_SURFELS, FEWEST_POINTS = 1280, 320, 160, 48, 20
+CAPACITY, FIRST_SURFELS, STEP_SURFELS, SEARCH_SURFELS, FEWEST_POINTS = 1280, 320, 128, 48, 20
 GUESS_DOUBT_M2, NEW_SURFACE_M2 = 0.005**2, 0.008**2
-ITERATIONS = 10
+ITERATIONS = 8
 # A fit under this share of the usual one, or a turn this quick, starts a search: the object may have toppled.
 SURE_SHARE, QUICK_RAD = 0.88, 0.2
 TOPPLES_RAD, SPINS_RAD = (0.4, 0.8, 1.2, -0.5), (-0.5, 0.5)

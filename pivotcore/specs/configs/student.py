@@ -57,7 +57,6 @@ class StudentConfig(WorldActionSettings, _EstimatorSettings):
     frames: Annotated[int, _SHARED["frames"]] = 200_000
     history_layers: Annotated[int, _SHARED["history_layers"]] = 4
     width: Annotated[int, _SHARED["width"]] = 128
-    reuse: Annotated[float, _SHARED["reuse"]] = 12.0
 
     @model_validator(mode="after")
     def _every_change_applies(self) -> Self:
