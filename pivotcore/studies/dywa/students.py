@@ -6,7 +6,7 @@ from pivotcore.specs.rearrange import RearrangeTask
 
 TASK = RearrangeTask(name="Any object, planar goals", goals="planar")
 # On two cores, about 10 minutes for the teacher and 15 for each student.
-BUDGET = {"teacher.steps": 1_400_000, "student.frames": 375_000}
+BUDGET = {"teacher.steps": 1_600_000, "student.frames": 600_000}
 DIFFERENCES = "Our objects are generated and our simulator is MuJoCo, where the paper has DexGraspNet and Isaac Gym."
 
 
