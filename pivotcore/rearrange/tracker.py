@@ -17,6 +17,7 @@ GUESS_DOUBT_M2, NEW_SURFACE_M2 = 0.005**2, 0.008**2
 ITERATIONS = 8
 # A fit under this share of the usual one, or a turn this quick, starts a search: the object may have toppled.
 SURE_SHARE, QUICK_RAD = 0.88, 0.2
+GOOD_FIT = 0.85  # about that of a right pose, with the default noise
 TOPPLES_RAD, SPINS_RAD = (0.4, 0.8, 1.2, -0.5), (-0.5, 0.5)
 FIT_PER_RAD = 0.15  # what a hypothesis must gain, for each radian that it turns further
 CALM_RAD = 0.5  # of turn in a step; only then is a cloud added
@@ -60,6 +61,8 @@ class Tracker:
             seen = surfels(old, STEP_SURFELS)
             if sight.known_motion is None:
                 motion[old] = self._locate(old, seen)
+            else:
+                self.fit[old] = GOOD_FIT
             calm = angle_between_rad(motion[old], self.motion[old]) < CALM_RAD
             self._add(old[calm], moved_surfels(inverse(motion[old[calm]]), seen[calm]))
         self.motion, self.motion_before = motion, self.motion

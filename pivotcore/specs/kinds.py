@@ -138,7 +138,7 @@ REARRANGE_KINDS = {
             ),
             common=("steps", "algorithm"),
             work=lambda config: config["steps"],
-            pace_s=0.0004,
+            pace_s=0.00046,
         ),
         Kind(
             "student",
@@ -155,7 +155,7 @@ REARRANGE_KINDS = {
             ),
             common=("frames", "track"),
             work=lambda config: config["frames"],
-            pace_s=0.0024,
+            pace_s=0.002,
         ),
         Kind(
             "evaluation",
