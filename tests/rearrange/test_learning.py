@@ -133,7 +133,10 @@ def test_adaptation_learns_what_only_the_past_shows_and_resuming_changes_nothing
 
 def test_a_bundle_holds_still_until_it_sees_the_object(tmp_path):
     config = RearrangeStudentConfig(width=32)
-    Student(TASK, config, new_model(config)).save(tmp_path)
+    torch.manual_seed(0)
+    model = new_model(config)
+    model.action_head.bias.data[-1] = -100  # or, untrained, it may decide that it has finished
+    Student(TASK, config, model).save(tmp_path)
     with zipfile.ZipFile(path := tmp_path / "policy.zip", "w") as archive:
         archive.write(tmp_path / STUDENT_FILE, STUDENT_FILE)
     with pytest.raises(InputError, match="use load_rearrange_bundle"):
