@@ -1,10 +1,10 @@
-"""The `pivotlab` command."""
+"""The `pivotlab` command. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
 import sys
 
 import typer
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotlab.commands.backup import backup, restore
 from pivotlab.commands.check import check
 from pivotlab.commands.evaluate import evaluate

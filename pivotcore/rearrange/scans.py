@@ -10,8 +10,9 @@ from pivotcore.rearrange.convex import convex_piece
 from pivotcore.rearrange.mesh_files import read_triangles
 from pivotcore.rearrange.shape_folder import is_flat
 from pivotcore.specs.base import InputError
-from pivotcore.specs.scans import LONGEST_M, SHORTEST_M, UNITS_M, Measures
+from pivotcore.specs.scans import LONGEST_M, SHORTEST_M, Measures
 from pivotcore.specs.spatial_episode import Piece
+from pivotcore.specs.units import UNITS_M
 from pivotcore.trials.interfaces import Floats, Rows
 
 WELD_DIGITS = 6

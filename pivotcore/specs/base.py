@@ -7,12 +7,10 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, ValidationError
 from pydantic_core import core_schema
 
+from pivotcore.specs.errors import InputError as InputError
+
 Span = float | tuple[float, float]
 """An exact number, or the (low, high) ends of a uniform range."""
-
-
-class InputError(ValueError):
-    """Input that the user can correct. The message names the field or file."""
 
 
 class Spec(BaseModel):

@@ -6,15 +6,13 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import PurePath
-from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.spatial_episode import Piece, Point, Pose
+from pivotcore.specs.units import UNITS_M, Unit
 
-Unit = Literal["m", "cm", "mm", "in"]
-UNITS_M: dict[Unit, float] = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
 SUFFIXES = (".stl", ".obj", ".glb")
 MOST_BYTES, MOST_TRIANGLES = 64_000_000, 1_000_000
 SHORTEST_M, USUAL_M, LONGEST_M = 0.005, 0.12, 1.0  # of an object's longest side

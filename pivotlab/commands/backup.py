@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotlab.commands.up import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 

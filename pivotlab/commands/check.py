@@ -5,9 +5,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file
-from pivotcore.specs.skills import pivoting_only
-
 if TYPE_CHECKING:
     from pivotcore.planning.feasibility import Feasibility
 
@@ -20,6 +17,9 @@ def check(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
 ) -> None:
     """Tell in seconds what share of a task's range can be pivoted, with what force, and what blocks the rest."""
+    from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file
+    from pivotcore.specs.skills import pivoting_only
+
     pipeline = build_pipeline(read_task_file(task_file), overrides=parse_assignments(assignments or []), until="demos")
     task = pivoting_only(pipeline.task, "the feasibility check")
 

@@ -5,13 +5,15 @@ import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pivotcore.specs.base import InputError
-from pivotcore.specs.configs.base import RunConfig
-from pivotcore.specs.skills import AnyTask, parse_task, pivoting_only
+from pivotcore.specs.errors import InputError
+
+if TYPE_CHECKING:
+    from pivotcore.specs.configs.base import RunConfig
+    from pivotcore.specs.skills import AnyTask
 
 ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object")]
@@ -36,6 +38,7 @@ def evaluate(
     """Run simulated episodes of a trained controller. Their replays go to DIR/evaluations."""
     from pivotcore.specs.kinds import kind_named
     from pivotcore.specs.pipeline import parse_assignments, parse_changes, with_overrides
+    from pivotcore.specs.skills import parse_task, pivoting_only
     from pivotcore.specs.world import check_fits
     from pivotcore.stages.folder import check_meshes_exist, read_result
     from pivotlab.terminal import describe_evaluation
@@ -64,7 +67,7 @@ def evaluate(
 
 
 def run_beside(
-    folder: Path, kind: str, task: AnyTask, config: RunConfig, inputs: Mapping[str, Path]
+    folder: Path, kind: str, task: "AnyTask", config: "RunConfig", inputs: Mapping[str, Path]
 ) -> tuple[dict[str, Any], Path]:
     """Do a run in a new folder among the others of its kind, and return its summary and that folder."""
     from pivotcore.specs.job import Job

@@ -3,12 +3,15 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotcore.specs.base import InputError
-from pivotcore.specs.scans import NOTABLE_HOLES, ObjectFacts, Unit, object_name, size_text
+from pivotcore.specs.errors import InputError
+from pivotcore.specs.units import Unit
+
+if TYPE_CHECKING:
+    from pivotcore.specs.scans import ObjectFacts
 
 
 def shapes(
@@ -18,6 +21,8 @@ def shapes(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
 ) -> None:
     """Split scans into convex pieces for the rearrange skill, and find their stable poses."""
+    from pivotcore.specs.scans import NOTABLE_HOLES, object_name
+
     named: dict[str, Path] = {}
     for path in scans:
         name = object_name(path.name, named)
@@ -46,7 +51,9 @@ def shapes(
         print(json.dumps(found, indent=2))
 
 
-def _describe(facts: ObjectFacts) -> str:
+def _describe(facts: "ObjectFacts") -> str:
+    from pivotcore.specs.scans import size_text
+
     traits = [size_text(facts.size_m), f"{facts.pieces} convex piece{'s' * (facts.pieces > 1)}"]
     traits += ["round"] * facts.is_round + ["cannot be turned over"] * (not facts.can_turn_over)
     poses = (

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotlab.commands.evaluate import AsJson, ResultFolder, run_beside
 
 Recordings = Annotated[list[Path], typer.Argument(metavar="FILE.mcap...", help="Trials of DIR's policy on one box")]

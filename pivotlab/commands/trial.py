@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotcore.specs.base import InputError
-from pivotcore.specs.panda_cell import BUILT_IN_CELLS, AnyCell, PandaCell, TypedGoal, parse_cell
-from pivotcore.specs.pipeline import parse_assignments, parse_changes, read_task_file, with_overrides
+from pivotcore.specs.errors import InputError
 
 if TYPE_CHECKING:
     from pivotcore.specs.console import AnySetup, Order
+    from pivotcore.specs.panda_cell import AnyCell
     from pivotcore.specs.skills import AnyTask
 
 CellOption = Annotated[str, typer.Option(metavar="sim|melfa-emulator|panda-sim|CELL.toml")]
@@ -30,7 +29,9 @@ def trial(
     ] = None,
     goal: Annotated[
         list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help=f"rearrange: {', '.join(TypedGoal.model_fields)}; else it is recorded"),
+        typer.Option(
+            metavar="KEY=VALUE", help="rearrange: x_m, y_m, roll_deg, pitch_deg, yaw_deg; else it is recorded"
+        ),
     ] = None,
     name: Annotated[
         str, typer.Option("--object", metavar="NAME", help="Its name; on panda-sim, one of the task's shapes")
@@ -39,6 +40,7 @@ def trial(
 ) -> None:
     """Run one real-time trial. A simulated cell needs nobody; a real one is armed at this terminal."""
     from pivotcore.specs.console import Setup
+    from pivotcore.specs.pipeline import parse_changes, with_overrides
     from pivotcore.specs.skills import parse_task
     from pivotcore.stages.folder import check_meshes_exist, read_result
 
@@ -74,6 +76,7 @@ def trial(
 def calibrate(cell: Annotated[str, typer.Argument(metavar="CELL.toml")]) -> None:
     """Find the camera, zero the force sensor and confirm its axes. The robot does not move."""
     from pivotcore.specs.calibration import calibration_path
+    from pivotcore.specs.panda_cell import PandaCell
     from pivotcore.specs.rearrange import RearrangeTask
     from pivotcore.specs.task import Task
     from pivotcore.trials.opening import open_cell
@@ -99,6 +102,7 @@ def conform(
 ) -> None:
     """Check that a real cell's robot and camera drivers keep their protocols."""
     from pivotcore.hardware import conformance, drivers
+    from pivotcore.specs.panda_cell import PandaCell
     from pivotlab.operator import ask
 
     spec = _load_cell(cell)
@@ -145,13 +149,18 @@ def _newest_envelope(folder: Path, controller: str) -> dict[str, Path]:
 
 def _goal_order(assignments: list[str] | None) -> "Order":
     from pivotcore.specs.console import Order
+    from pivotcore.specs.panda_cell import TypedGoal
+    from pivotcore.specs.pipeline import parse_assignments
 
     if not assignments:
         return Order(action="record-goal")
     return Order(action="type-goal", goal=TypedGoal.parse(parse_assignments(assignments), "--goal").model_dump())
 
 
-def _load_cell(name_or_path: str) -> AnyCell:
+def _load_cell(name_or_path: str) -> "AnyCell":
+    from pivotcore.specs.panda_cell import BUILT_IN_CELLS, parse_cell
+    from pivotcore.specs.pipeline import read_task_file
+
     if name_or_path in BUILT_IN_CELLS:
         return BUILT_IN_CELLS[name_or_path]
     if not Path(name_or_path).exists():

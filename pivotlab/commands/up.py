@@ -8,8 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pivotcore.specs.base import InputError
-from pivotcore.specs.cell import NAME_PATTERN
+from pivotcore.specs.errors import InputError
 from webapp.data_folder import DEFAULT_DATA_DIR
 
 DataOption = Annotated[
@@ -29,6 +28,7 @@ def up(
     ] = None,
 ) -> None:
     """Start the web app, with its Redis and workers, until Ctrl-C."""
+    from pivotcore.specs.cell import NAME_PATTERN
     from pivotlab.serving import installation, stack
     from webapp.celery import QUEUES, SIMULATED_CELLS_QUEUE, cell_queue
 

@@ -4,7 +4,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from pivotcore.specs.base import Spec
-from pivotcore.specs.scans import Drawing, Measures, ObjectFacts, Unit
+from pivotcore.specs.scans import Drawing, Measures, ObjectFacts
+from pivotcore.specs.units import Unit
 from webapp.accounts.http import SignedInRequest
 from webapp.paging import Window
 from webapp.shapes import services, views

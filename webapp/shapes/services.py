@@ -10,7 +10,8 @@ from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.scans import UNITS_M, Measures, check_file, object_name
+from pivotcore.specs.scans import Measures, check_file, object_name
+from pivotcore.specs.units import UNITS_M
 from webapp.accounts.models import User
 from webapp.celery import SHORT_QUEUE, wake
 from webapp.runs.storage import check_room

@@ -7,15 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.scans import (
-    MOST_BYTES,
-    MOST_TRIANGLES,
-    NOTABLE_HOLES,
-    SUFFIXES,
-    UNITS_M,
-    Measures,
-    size_text,
-)
+from pivotcore.specs.scans import MOST_BYTES, MOST_TRIANGLES, NOTABLE_HOLES, SUFFIXES, Measures, size_text
+from pivotcore.specs.units import UNITS_M
 from webapp.accounts.http import SignedInRequest
 from webapp.celery import SHORT_QUEUE
 from webapp.paging import page_of
