@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Generic, TypeVar
 
 from django.http import QueryDict
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from pivotcore.specs.base import Spec, explain
 from pivotcore.specs.pipeline import parse_value, with_overrides
+from webapp.catalog.sheet_cells import KILOGRAMS, METRES
 from webapp.catalog.task_files import toml_literal
 
 SpecType = TypeVar("SpecType", bound=Spec)
@@ -30,6 +32,7 @@ UNITS = {
     "_s": "s",
 }
 UNITLESS = {"friction": "N/N", "ratio": "m/m", "steps": "steps"}
+TYPED_UNITS = {"m": METRES, "kg": KILOGRAMS}
 INPUT_NAMES = {"span": ("value or low end", "high end"), "point": ("x", "y", "z")}
 
 
@@ -100,7 +103,7 @@ class FormField:
             return None
         if self.widget == "toml":
             return parse_value(self.texts[0])
-        numbers = [_number(text) for text in self.texts if text or self.widget == "point"]
+        numbers = [_number(text, self.unit) for text in self.texts if text or self.widget == "point"]
         return numbers[0] if len(numbers) == 1 else numbers
 
 
@@ -175,7 +178,11 @@ def _widget(schema: Mapping[str, Any]) -> str:
     return "switch" if "boolean" in types else "text" if "string" in types else "number"
 
 
-def _number(text: str) -> int | float | str:
+def _number(text: str, unit: str) -> int | float | str:
+    """A length or mass may name a unit of its own, as in 175 mm."""
+    found = re.fullmatch(r"(-?[0-9]{0,9}\.?[0-9]{1,9})\s*([a-z]+)", text.casefold())
+    if found and (scale := TYPED_UNITS.get(unit, {}).get(found[2])):
+        return float(Decimal(found[1]) * Decimal(scale))
     for parse in (int, float):
         try:
             return parse(text)

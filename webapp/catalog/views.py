@@ -23,9 +23,9 @@ from webapp.runs.fleet import unserved_queues
 from webapp.spec_form import SpecForm
 from webapp.transfers import attachment, uploaded
 
-NEW_TASK = Task(name="My box")
 NEW_REARRANGE_TASK = RearrangeTask(name="My objects")
 NEW_OBJECT = ObjectSpec(name="My box", length_m=0.16, height_m=0.05, width_m=0.08, mass_kg=0.2)
+NEW_TASK = NEW_OBJECT.as_task()  # exact, or a typed size would become the low end of a default range
 OBJECTS = TypeAdapter(list[ObjectSpec])
 
 
