@@ -49,7 +49,7 @@ export function caption(number, { controller, object, outcome }) {
   return [
     html("strong", {}, `${capitalised(controller)}, episode ${number}${object ? `: ${object}` : ""} `),
     outcome.clean_success ? html("span", { class: "status finished" }, "clean success") : html("span", { class: "status failed" }, outcome.cause),
-    html("span", { class: "muted unbroken" }, ` · ends ${end}, peak ${outcome.peak_force_n.toFixed(1)} N`),
+    html("span", { class: "muted" }, ` ends ${end}, peak ${outcome.peak_force_n.toFixed(1)} N`),
   ];
 }
 

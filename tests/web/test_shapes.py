@@ -280,6 +280,7 @@ def test_an_episode_replays_in_three_dimensions(page, lab, tmp_path):
     viewer = page.locator("episode-viewer")
     expect(viewer.locator("option")).to_have_text(["✕ 1 · <b>mug</b>, ran out of time", re.compile("✓ 0 · wedge")])
     expect(viewer.locator(".caption")).to_contain_text(re.compile(r"episode 1: <b>mug</b>.*ends \d+ mm and \d+° off"))
+    assert viewer.locator(".caption").evaluate("caption => caption.scrollWidth <= caption.clientWidth")
     expect(viewer.locator(".plot")).to_contain_text(re.compile("Distance.*Rotation.*Force"))
     expect(viewer.locator(".scene")).to_be_hidden()
     assert min(pixels_of(viewer, colour) for colour in (OBJECT, GHOST, CLOUD)) > 100
