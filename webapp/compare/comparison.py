@@ -124,9 +124,9 @@ class Comparison:
         several_kinds = len({(run.kind, run.is_pivoting) for run in self.runs}) > 1
         by_name = defaultdict(list)
         for run in self.runs:
-            name = ", ".join(f"{key}={text}" for key in self.group_keys if (text := self.text(run, key))) or "ungrouped"
+            name = ", ".join(f"{key}={text}" for key in self.group_keys if (text := self.text(run, key)))
             kind = run.kind if run.is_pivoting else f"{run.skill} {run.kind}"
-            by_name[f"{kind}: {name}" if several_kinds else name].append(run)
+            by_name[f"{kind}: {name}" if several_kinds and name else name or kind].append(run)
         return [Group(name, runs, Run.colour_of(index + 1)) for index, (name, runs) in enumerate(by_name.items())]
 
     @cached_property

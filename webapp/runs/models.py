@@ -1,6 +1,5 @@
 import uuid
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 from django.conf import settings
@@ -169,9 +168,10 @@ class Pipeline(models.Model):
         return next((status for status in precedence if status in statuses), Status.FINISHED)
 
     @property
-    def result(self) -> dict[str, Any] | None:
-        """The summary of its evaluation, once that has finished."""
-        return next((run.summary for run in self.runs.all() if run.kind == "evaluation"), None)
+    def judged(self) -> Run | None:
+        """Its last run, once that has measured clean success."""
+        last = max(self.runs.all(), key=lambda run: run.pk, default=None)
+        return last if last and "clean_success_interval" in (last.summary or {}) else None
 
 
 class MetricChunk(models.Model):
