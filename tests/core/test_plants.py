@@ -101,6 +101,7 @@ def test_the_papers_raw_gain_does_not_bound_the_force():
         ({}, 0.5, False, "stopped too early"),
         ({}, -1, False, "never touched the box"),
         ({"limits": {"steps": 60}}, 1.53, False, "ran out of time"),
+        ({"limits": {"steps": 100}, "friction": {"finger": 0.05}}, 1.53, False, "slipped"),
         ({"limits": {"force_n": 5}, "robot": {"max_offset_m": 0.012}}, 1.53, True, "over the force limit"),
     ],
 )
