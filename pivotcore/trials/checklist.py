@@ -24,7 +24,9 @@ TABLE_ERROR_M = 0.004
 TOOL_ERROR_DEG = 10
 
 
-def device_checks(rig: BaseRig[Any], status: Status, percept: Percept, uncalibrated: str | None = None) -> list[Check]:
+def device_checks(
+    rig: BaseRig[Any], status: Status, percept: Percept, most_table_error_m: float, uncalibrated: str | None = None
+) -> list[Check]:
     """The first three of any cell. `uncalibrated` is what only its own skill finds wrong with the calibration."""
     limits, now_s = rig.setup.config.cell.limits, time.monotonic()
     ages_s = {
@@ -37,10 +39,11 @@ def device_checks(rig: BaseRig[Any], status: Status, percept: Percept, uncalibra
         uncalibrated = "Find the camera with the printed sheet"
     elif not status.is_zeroed:
         uncalibrated = "Zero the force sensor"
+    disagreement = _disagreement(percept, most_table_error_m)
     return [
         check_of("Devices alive", silent and f"Nothing from {', '.join(silent)}", "Robot, force sensor, camera", "arm"),
         check_of("Calibration", uncalibrated, _calibration_words(rig), "arm"),
-        check_of("Camera agrees", _disagreement(percept), "It sees the table and the fingertip where they should be"),
+        check_of("Camera agrees", disagreement, "It sees the table and the fingertip where they should be"),
     ]
 
 
@@ -48,7 +51,7 @@ def live_checks(rig: Rig, status: FingerStatus, percept: Percept) -> list[Check]
     wanted = "mask" if rig.setup.config.controller == "student" else "tag"
     from_start_m, force_n = size(status.tip_m - rig.start_m), size(status.force_n)
     return [
-        *device_checks(rig, status, percept, _uncalibrated(rig, status)),
+        *device_checks(rig, status, percept, TABLE_ERROR_M, _uncalibrated(rig, status)),
         check_of(f"Object's {wanted} found", not rig.eye.shows_object(percept) and "Put the box in view", "In view"),
         check_of(
             "Fingertip at its start",
@@ -89,9 +92,9 @@ def _calibration_words(rig: BaseRig[Any]) -> str:
     return f"{words}, force axes within {max(pushes_deg.values()):.0f}°" if pushes_deg else words
 
 
-def _disagreement(percept: Percept) -> str | None:
+def _disagreement(percept: Percept, most_table_error_m: float) -> str | None:
     if percept.table_error_m is None:
         return "It does not see the table"
-    if percept.table_error_m > TABLE_ERROR_M:
+    if percept.table_error_m > most_table_error_m:
         return f"It sees the table {percept.table_error_m * 1000:.0f} mm off; has it moved? Calibrate again"
     return None if percept.sees_tip else "It does not see the fingertip where the robot has it; at the start, it must"

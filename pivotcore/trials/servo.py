@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from pivotcore.hardware.drivers import lock_robot
-from pivotcore.hardware.interfaces import DeviceError, Robot, RobotState
+from pivotcore.hardware.interfaces import DeviceError, JointState, Robot, RobotState
 from pivotcore.hardware.mounting import Mounting
 from pivotcore.specs.cell import Cell, RobotDevice
 from pivotcore.specs.stops import Cause
@@ -26,13 +26,15 @@ class _Closable(Protocol):
 
 
 Driver = TypeVar("Driver", bound=_Closable)
-State = TypeVar("State")
+State = TypeVar("State", RobotState, JointState)
 
 
 class BaseServo(ABC):
     """A call that this does not know goes to its guard."""
 
     _guard: Interlock[Any]
+    _force_sample: tuple[float, ...] = ()
+    _force_time_s = -math.inf
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._guard, name)
@@ -56,25 +58,28 @@ class BaseServo(ABC):
             robot = open_robot()
             held.callback(robot.close)
             deadline_s = time.monotonic() + FIRST_STATE_S
-            while (state := read(robot)) is None:
+            while (state := self._checked(read(robot))) is None:
                 if time.monotonic() > deadline_s:
                     raise DeviceError("robot: it connected, but reports no state")
             self._held = held.pop_all()
         return robot, state
 
-
-def finite(state: State | None) -> State | None:
-    """A state that is not finite counts as none."""
-    return state if state is not None and math.isfinite(sum(np.sum(part) for part in vars(state).values())) else None
+    def _checked(self, state: State | None) -> State | None:
+        """A state that is not finite counts as none, and a force that repeats exactly as the old sample. Every live one
+        has noise, where a dead sensor can leave its last value and a Franka near a singularity reports zeros."""
+        if state is None or not math.isfinite(sum(np.sum(part) for part in vars(state).values())):
+            return None
+        if (sample := tuple(state.force_n.tolist())) != self._force_sample:
+            self._force_sample, self._force_time_s = sample, state.force_time_s
+        return replace(state, force_time_s=self._force_time_s)
 
 
 class Servo(BaseServo):
     _guard: Guard
 
     def __init__(self, cell: Cell, open_robot: Callable[[], Robot]) -> None:
-        self._force_sample: list[float] = []
-        self._force_time_s, self._mounting = -math.inf, Mounting(cell.robot, cell.tool)
-        self._robot, state = self._connect(cell.robot, open_robot, lambda robot: self._checked(robot.exchange(None)))
+        self._mounting = Mounting(cell.robot, cell.tool)
+        self._robot, state = self._connect(cell.robot, open_robot, lambda robot: robot.exchange(None))
         tip = self._mounting.tip_state(state)
         self._guard = Guard(cell, self._robot.period_s, tip, time.monotonic())
         self._origins_m = state.commanded_m, tip.commanded_m  # of the flange and the tip, when motion began
@@ -87,12 +92,3 @@ class Servo(BaseServo):
         if state and tip and target_m is None:
             self._origins_m = state.commanded_m, tip.commanded_m
         self._guard.sense(tip, time.monotonic())
-
-    def _checked(self, state: RobotState | None) -> RobotState | None:
-        """A force that repeats exactly counts as the old sample: every real sensor has noise, and a dead one can
-        leave its last value in a stream that goes on."""
-        if (state := finite(state)) is None:
-            return None
-        if (sample := state.force_n.tolist()) != self._force_sample:
-            self._force_sample, self._force_time_s = sample, state.force_time_s
-        return replace(state, force_time_s=self._force_time_s)

@@ -122,6 +122,15 @@ def test_a_robot_that_goes_silent_is_stopped(emulator, servo):
         emulator.tell("go on")
 
 
+def test_a_robot_that_estimates_no_force_is_stopped(emulator, servo):
+    arm(servo)
+    emulator.tell("singular")
+    try:
+        assert run(servo, lambda status: status.stop).stop.cause == Cause.FORCE_FROZEN
+    finally:
+        emulator.tell("regular")
+
+
 def test_it_has_one_user_at_a_time(servo):
     with pytest.raises(DeviceError, match="in use"):
         JointServo(CELL, Panda(), partial(open_joint_robot, CELL.robot))

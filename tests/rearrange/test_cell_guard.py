@@ -123,6 +123,21 @@ def test_commands_keep_to_the_speed_limit_and_the_workspace():
     assert bench.cause == Cause.WORKSPACE
 
 
+def test_a_low_speed_limit_also_slows_the_hands_turn():
+    bench, turn = Bench(speed_m_per_s=0.05).armed(), command_of(0, 0, 0)
+    turn.residual[0, 3] = 0.2
+    start_m = arm_at(HOME_RAD[None]).links[0, -1, :3, 3]
+    bench.run(1, turn)
+    assert bench.cause is None
+    assert 0.01 < np.linalg.norm(arm_at(bench.joints_rad[None]).links[0, -1, :3, 3] - start_m) < 0.06
+
+
+def test_a_hand_that_presses_on_something_is_not_zeroed():
+    pressing = Hand.of(JointState(HOME_RAD, np.zeros(7), np.array([0, 0, -30.0]), 0.0))
+    with pytest.raises(InputError, match="pressing on something"):
+        JointGuard(PandaLimits(), Panda(), PERIOD_S, pressing, 0.0).zero_force()
+
+
 def test_the_way_home_is_slow_and_rises_first():
     bench = Bench().armed()
     bench.guard.move([np.array([0.4, 0.2, 0.03])])

@@ -1,6 +1,7 @@
 """Clouds, goals and final errors from rendered frames, against the poses that were rendered."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -84,6 +85,15 @@ def test_the_sheet_places_the_camera_and_the_hand_shows_a_misplaced_sheet():
         found = camera_in_base([sheet], told)
         percept = perceive(scene, pinhole=Pinhole(scene.intrinsics, np.array(found.axes), np.array(found.position_m)))
         assert (percept.sees_tip, percept.table_error_m < 0.003) == (agrees, True)
+
+
+def test_a_camera_that_was_turned_shows_in_the_table_before_the_table_passes_for_the_object():
+    frame = frame_of([CORNERS * (0.14, 0.14, 0.012)], pose(0.6, 0.1, z_m=0.006))
+    true = perceive(frame)
+    assert true.table_error_m < 0.001
+    for turn_deg in ((0, 0, 2), (0, 0, -2), (0.6, 0, 0), (-0.6, 0, 0)):
+        knocked = replace(PINHOLE, axes=rotation_from(np.radians(turn_deg)) @ PINHOLE.axes)
+        assert perceive(frame, pinhole=knocked).table_error_m > 0.004
 
 
 @pytest.mark.parametrize("goal", [pose(0.6, 0.1, 70), pose(0.55, -0.1, -40), pose(0.55, 0.1, 20, -90, HALF_BOX_M[1])])

@@ -25,6 +25,8 @@ GROUNDED_M = 0.1  # an object reaches down to here, even if the hand hides its f
 SMALLEST_OBJECT_M2, SMALLEST_PART_M2 = 2e-4, 5e-5  # as the camera sees them
 PARTS_APART_M = 0.15  # of one object, which the hand cuts in two
 HAND_REGION_M, HAND_CLEAR_M, HAND_SEEN_SHARE = 0.06, 0.15, 0.8
+TABLE_STRIDE = 16  # of the table's pixels, to fit its plane to
+TABLE_GATES_M = 0.01, 0.003  # in each round of that fit, a point further from the plane is not the table
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -77,7 +79,9 @@ class CloudFinder:
         self._rays = pinhole.rays(pixels.astype(float))
         self._rises = self._rays[..., 2].astype(np.float32)
         to_table_m = -pinhole.position_m[2] / np.minimum(self._rays[..., 2:], -1e-6)
-        self._on_table = _over_table(pinhole.position_m + self._rays * to_table_m, 0.0)
+        places_m = (pinhole.position_m + self._rays * to_table_m).reshape(-1, 3)
+        self._table_pixels = np.flatnonzero(_over_table(places_m, 0.0))[::TABLE_STRIDE]
+        self._table_places_m = places_m[self._table_pixels, :2]
         self._sees_hand = False
 
     def perceive(self, frame: Frame, arm: Arm) -> CloudPercept:
@@ -95,14 +99,14 @@ class CloudFinder:
         self._look_for_hand(arm.tip_m[0], points_m[rows], clearance_m)
         rows = rows[clearance_m > self._margins.arm_margin_m]
         rows = rows[self._is_object(pixels[rows], points_m[rows], depths_m[rows])]
-        table_m = heights_m[self._on_table & is_sound]
+        sound = is_sound.ravel()[self._table_pixels]
         return CloudPercept(
             frame,
             self._pinhole,
             mask=cv2.resize(self._image(pixels[rows]), self._shape[::-1], interpolation=cv2.INTER_NEAREST)
             if len(rows)
             else None,
-            table_error_m=abs(float(np.median(table_m))) if len(table_m) else None,
+            table_error_m=_table_error_m(self._table_places_m[sound], heights_m.ravel()[self._table_pixels[sound]]),
             sees_tip=self._sees_hand,
             points_m=points_m[rows],
         )
@@ -134,6 +138,19 @@ class CloudFinder:
 def in_view(pinhole: Pinhole, shape: tuple[int, ...], points_m: Floats) -> Flags:
     pixels, is_ahead = pinhole.pixels(points_m), (points_m - pinhole.position_m) @ pinhole.axes[2] > 0
     return np.asarray(is_ahead & ((pixels >= 0) & (pixels <= np.subtract(shape[::-1], 1))).all(axis=-1))
+
+
+def _table_error_m(places_m: Floats, heights_m: Floats) -> float | None:
+    """Where it is largest. A knocked camera tilts the table, whose higher side would pass for an object."""
+    if not len(heights_m):
+        return None
+    terms = np.column_stack([places_m - TABLE_CENTRE_M, np.ones(len(places_m))])
+    plane_m = np.full(len(heights_m), np.quantile(heights_m, 0.5, method="lower"))
+    for gate_m in TABLE_GATES_M:
+        is_near = np.abs(heights_m - plane_m) < gate_m
+        if is_near.any():
+            plane_m = terms @ np.linalg.lstsq(terms[is_near], heights_m[is_near], rcond=None)[0]
+    return float(np.abs(plane_m).max())
 
 
 def _over_table(points_m: Floats, beyond_m: float) -> Flags:

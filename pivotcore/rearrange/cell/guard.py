@@ -26,6 +26,7 @@ SLOW_RAD_PER_S, STILL_RAD_PER_S = 0.4, 0.03
 LONGEST_MOVE_S, LONGEST_BRAKING_S = 60.0, 2.0
 ARRIVED_M, ARRIVED_RAD = 1e-4, 1e-6
 HISTORY_S = 1.0
+MOST_BIAS_N = 10.0
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,10 @@ class JointGuard(Interlock[Hand]):
     def __init__(self, limits: PandaLimits, robot: Panda, period_s: float, hand: Hand, now_s: float) -> None:
         super().__init__(limits, period_s, hand, now_s)
         # A spring moves the hand by less than its own length in a control period, so this bounds the speed.
-        longest_m = min(robot.max_translation_m, limits.speed_m_per_s * CONTROL_PERIOD_S)
-        self._robot = robot.model_copy(update={"max_translation_m": longest_m})
+        # Turns shrink alike, or they would swing the wrist about slow fingertips.
+        share = min(1.0, limits.speed_m_per_s * CONTROL_PERIOD_S / robot.max_translation_m)
+        shorter = {key: share * getattr(robot, key) for key in ("max_translation_m", "max_rotation_rad")}
+        self._robot = robot.model_copy(update=shorter)
         self._joint_speed_rad_per_s = limits.joint_speed_rad_per_s
         self._history = deque([(now_s, hand.state.joints_rad)], round(HISTORY_S / period_s))
         self._springs, self._goes_home = _firm(hand.state.joints_rad), False
@@ -135,7 +138,8 @@ class JointGuard(Interlock[Hand]):
         self._springs = _firm(self._tip.state.joints_rad)
 
     def _is_loaded(self) -> bool:
-        return False  # while disarmed it is stiff, and gives no sign
+        """Its force is estimated from a model of the arm, and so has little bias. Zeroing more would hide a load."""
+        return size(self._tip.force_n) > MOST_BIAS_N
 
     def _advance_move(self, move: Move) -> None:
         rest_rad = self._springs.targets_rad

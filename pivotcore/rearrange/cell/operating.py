@@ -35,6 +35,7 @@ from pivotcore.trials.trial_log import BaseStep
 
 TYPED_WORDS = "Goal: x {x_m:g} m and y {y_m:g} m; roll {roll_deg:g}°, pitch {pitch_deg:g}° and yaw {yaw_deg:g}°."
 MOVED_M = 0.005  # of the mean of the object's points
+TABLE_ERROR_SHARE = 0.8  # of the margin above which a point is not the table; the rest is for noise
 _CORNERS = np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)]) / 2
 USED_CORNERS_M = np.column_stack([TABLE_CENTRE_M + _CORNERS * TABLE_SIZE_M * USED_SHARE, np.zeros(4)])
 
@@ -124,7 +125,7 @@ class PandaOperating(BaseOperating[PandaRig]):
         away_rad, force_n = np.abs(cast(JointStatus, status).joints_rad - HOME_RAD).max(), size(status.force_n)
         is_covered = percept.pinhole and in_view(percept.pinhole, percept.frame.depth_m.shape, USED_CORNERS_M).all()
         return [
-            *device_checks(rig, status, percept),
+            *device_checks(rig, status, percept, TABLE_ERROR_SHARE * rig.cell.perception.table_margin_m),
             check_of("Table in view", not is_covered and "Part of it is outside the image", "All of it", "nothing"),
             check_of("Object found", percept.mask is None and "Put it on the table, and nothing else", "In view"),
             self._goal_check(self._match_in(percept)),
