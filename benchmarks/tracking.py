@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.mlflow_peer import fill_mlflow, mlflow_server
-from benchmarks.watching import resident_mb, watch_a_teacher
+from benchmarks.proc import resident_mb
+from benchmarks.watching import watch_a_teacher
 from pivotcore.specs.pipeline import build_pipeline, flattened
 from pivotlab.serving.installation import open_installation
 from tests.web.processes import Installation, descendants
@@ -37,9 +38,7 @@ def fill_pivotlab(runs: list[dict[str, Any]], task_values: dict[str, Any], curve
     with transaction.atomic():
         shared = {"task_id": 1, "kind": "teacher", "status": "finished", "task_values": task_values}
         saved = Run.objects.bulk_create(Run(**shared, **run) for run in runs)
-        for run in saved:
-            facts.index_parameters(run, [])
-            facts.index_results(run.pk, run.summary)
+        facts.index_runs(saved)
         for run, values in zip(saved, curves, strict=False):
             steps = np.arange(len(values))
             append_points(run.pk, {"critic_loss": np.column_stack([steps, steps, values])})

@@ -1,7 +1,6 @@
 """A real teacher under the web app: what its reports cost, and how soon Chromium draws them."""
 
 import os
-import re
 import shutil
 import statistics
 import time
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.proc import cpu_s, field
 from tests.web.processes import Installation, descendants, wait_for
 from workers.run_process import PipeReporter
 
@@ -23,20 +23,6 @@ NOTE_DRAWINGS = """() => {
 }"""
 
 
-def _field(pid: int, file: str, name: str) -> int:
-    return int(re.findall(rf"{name}:\s*(\d+)", Path(f"/proc/{pid}/{file}").read_text())[0])
-
-
-def resident_mb(pid: int, name: str) -> float:
-    return _field(pid, "status", name) * 1024 / 1e6
-
-
-def _cpu_s(pid: int) -> float:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13])) / os.sysconf(
-        "SC_CLK_TCK"
-    )
-
-
 def _cost(lab: Installation, wait: Callable[[], None]) -> str:
     """The CPU time of every service, and of the run's own calls to report, over the run's CPU time."""
     run = lab.pid_of("workers.run_process")
@@ -45,7 +31,7 @@ def _cost(lab: Installation, wait: Callable[[], None]) -> str:
         call_s = timeit.timeit(lambda: PipeReporter(sink).metrics(1, dict.fromkeys("abcde", 0.5)), number=1000) / 1000
 
     def used_s() -> tuple[float, float, float]:
-        return sum(map(_cpu_s, services)), call_s * _field(run, "io", "syscw"), _cpu_s(run)
+        return sum(map(cpu_s, services)), call_s * field(run, "io", "syscw"), cpu_s(run)
 
     before = used_s()
     wait()

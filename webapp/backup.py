@@ -9,16 +9,18 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
+from django.core.paginator import Paginator
 from django.core.serializers.base import DeserializationError
 from django.db import IntegrityError, connection, transaction
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.stored import replacing
 from webapp.catalog.models import SavedObject, SavedTask
-from webapp.runs import facts, selectors, services
+from webapp.runs import facts, services
 from webapp.runs.models import Pipeline, Run
 from webapp.shapes.models import SCANS_FOLDER, SETS_FOLDER, ScanSet
 
+RUNS_AT_ONCE = 1000
 DUMP = "database.jsonl"
 APPS = ("runs", "console", "studies", "shapes")
 MODELS = ("accounts.User", "accounts.Token", "catalog.SavedTask", "catalog.SavedObject", *APPS)
@@ -67,13 +69,11 @@ def restore_from(path: Path) -> None:
             call_command("loaddata", f"{scratch}/{DUMP}", verbosity=0)
         except (tarfile.TarError, KeyError, DeserializationError, IntegrityError):
             raise InputError(f"{path}: damaged, or not written by `pivotlab backup`") from None
-        for run in Run.objects.all():
-            facts.index_parameters(run, selectors.ancestors(run))
-            facts.index_results(run.pk, run.summary or {})
-            facts.index_tags(run)
+        for runs in Paginator(Run.objects.all(), RUNS_AT_ONCE):
+            facts.index_runs(runs)
         for folder in folders:
             folder.mkdir(exist_ok=True)
             for own in Path(scratch, folder.name).glob("*"):
                 shutil.move(own, folder)
-        for pipeline in Pipeline.objects.all():
-            services.link_folders(pipeline)
+        for pipeline in Pipeline.objects.prefetch_related("runs").iterator(RUNS_AT_ONCE):
+            services.link_folders(pipeline, pipeline.runs.all())

@@ -49,7 +49,8 @@ def plan_study(
             overrides = shared | settings.overrides | ONE_CONTROLLER | each.condition.overrides
             overrides |= {} if each.randomised else UNRANDOMISED
             trained = build_pipeline(task_values, settings.preset, seed, overrides)
-            judged = build_pipeline(task_values, settings.preset, seed, overrides | each.condition.world)
+            world = each.condition.world
+            judged = build_pipeline(task_values, settings.preset, seed, overrides | world) if world else trained
             check_fits(judged.task, trained.task)
             kinds = list(kinds_of(skill))[: -1 if overrides["evaluation.controller"] == "student" else -2]
             each.seeds[seed] = runs.extend(runs.extend({}, trained, kinds), judged, ["evaluation"])

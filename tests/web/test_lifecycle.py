@@ -40,6 +40,15 @@ def test_cancelling_a_pipeline_keeps_what_has_finished(pipeline):
     assert not lifecycle.beat(teacher, 1, 2)
 
 
+def test_resuming_the_first_run_of_a_cancelled_pipeline_brings_back_the_rest(pipeline):
+    services.cancel(pipeline)
+    demos, teacher, *_ = runs = list(pipeline.runs.all())
+    needs = [f"It needs {run.kind} run {run.pk}, which did not finish." for run in (demos, teacher, teacher)]
+    assert [run.reason for run in runs] == ["", *needs]
+    services.resume(demos)
+    assert statuses(pipeline) == ["queued"] * 4
+
+
 def test_only_a_silent_run_is_given_up_and_it_cannot_come_back(pipeline):
     run = lifecycle.claim_next("one")
     counts = lifecycle.fail_silent_runs({})

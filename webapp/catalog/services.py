@@ -94,11 +94,10 @@ def import_objects(specs: Sequence[ObjectSpec]) -> list[ObjectChange]:
     if len({spec.name.casefold() for spec in specs}) < len(specs):
         raise InputError("name: two objects have the same name")
     changes = preview_import(specs)
-    for change in changes:
-        if change.replaced and change.effect == "updated":
-            set_archived(change.replaced, True)
-        if change.effect != "unchanged":
-            save_object(change.spec)
+    replaced = [change.replaced.pk for change in changes if change.replaced and change.effect == "updated"]
+    SavedObject.objects.filter(pk__in=replaced).update(archived=True)
+    added = (change.spec for change in changes if change.effect != "unchanged")
+    SavedObject.objects.bulk_create(SavedObject(values=spec.model_dump(mode="json")) for spec in added)
     return changes
 
 

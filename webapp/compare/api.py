@@ -8,7 +8,7 @@ from pivotcore.specs.base import InputError
 from webapp.compare.comparison import CompareQuery, Comparison, GroupFigures, Verdict, table_rows
 from webapp.compare.overlay import CurveQuery, Line, lines
 from webapp.runs.api import as_json
-from webapp.runs.curves import read_points
+from webapp.runs.curves import read_points_by_run
 from webapp.runs.models import Run
 from webapp.runs.search import Found, Key, RunQuery
 from webapp.transfers import csv_download
@@ -62,5 +62,5 @@ def export_curves(request: HttpRequest, query: Query[CompareQuery], key: Key) ->
 
 def _curve_rows(runs: Sequence[Run], key: str) -> Iterator[Sequence[object]]:
     yield "run", "step", "seconds", key
-    for run in runs:
-        yield from ((run.pk, int(step), *rest) for step, *rest in read_points(run.pk, [key])[key].tolist())
+    for run_id, points in read_points_by_run([run.pk for run in runs], key).items():
+        yield from ((run_id, int(step), *rest) for step, *rest in points.tolist())

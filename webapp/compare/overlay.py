@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from pivotcore.specs.statistics import curve_band
 from webapp.compare.comparison import Group
-from webapp.runs.curves import Floats, gapped, outline, read_points, within
+from webapp.runs.curves import Floats, gapped, outline, read_points_by_run, within
 from webapp.runs.search import Key
 
 WIDEST_WINDOW_SHARE = 0.25
@@ -37,7 +37,8 @@ class Line(BaseModel):
 def lines(groups: Sequence[Group], query: CurveQuery) -> list[Line]:
     drawn = []
     for group in groups:
-        curves = [curve for run in group.runs if len((curve := _curve(run.pk, query))[0])]
+        stored = read_points_by_run([run.pk for run in group.runs], query.key).values()
+        curves = [curve for points in stored if len((curve := _curve(points, query))[0])]
         if curves:
             x, y, *band = _thinned(*curves[0], query.most_points) if len(curves) == 1 else _band(curves, query)
             low, high = map(gapped, band) if band else (None, None)
@@ -67,8 +68,7 @@ def smoothed(values: Floats, smoothing: float) -> Floats:
     return np.where(finite, (sums[width:] - sums[:-width]) / np.maximum(counts[width:] - counts[:-width], 1), np.nan)
 
 
-def _curve(run_id: int, query: CurveQuery) -> tuple[Floats, Floats]:
-    points = read_points(run_id, [query.key])[query.key]
+def _curve(points: Floats, query: CurveQuery) -> tuple[Floats, Floats]:
     x, y = points[:, 0 if query.x == "steps" else 1], smoothed(points[:, 2], query.smoothing)
     if query.start is None and query.end is None:
         return x, y

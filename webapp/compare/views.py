@@ -11,7 +11,7 @@ from webapp.compare.comparison import FEWEST_SEEDS, MOST_JUDGED_GROUPS, CompareQ
 from webapp.paging import page_of
 from webapp.runs.curves import curve_labels
 from webapp.runs.models import Status, Sweep
-from webapp.runs.search import CONDITION, Found, RunQuery, facts_by_run
+from webapp.runs.search import CONDITION, Found, RunQuery, facts_by_run, keys_of
 from webapp.spec_form import messages_by_key
 
 Query = TypeVar("Query", bound=RunQuery)
@@ -33,11 +33,12 @@ def run_list(request: HttpRequest) -> HttpResponse:
         page = page_of(request, Found(query))
     except InputError as error:
         return render(request, "compare/runs.html", context | {"error": str(error)}, status=422)
-    facts = facts_by_run(run.pk for run in page)
+    run_ids = [run.pk for run in page]
     searched = [found[1] for term in query.q.split() if (found := CONDITION.match(term))]
     asked = [*request.GET.getlist("column"), *searched, query.sort.removeprefix("-")]
-    keys = sorted({key for own in facts.values() for key in own})
+    keys = keys_of(run_ids)
     columns = [key for key in dict.fromkeys(asked) if key in keys and key not in FIXED_COLUMNS]
+    facts = facts_by_run(run_ids, columns)
     rows = [(run, [facts[run.pk].get(key) for key in columns]) for run in page]
     return render(
         request, "compare/runs.html", context | {"page": page, "rows": rows, "columns": columns, "keys": keys}

@@ -4,6 +4,7 @@ import math
 from functools import cache
 from typing import Any
 
+from pivotcore.specs.pipeline import meshes_of
 from webapp.catalog.models import SavedTask
 from webapp.catalog.services import check_meshes
 from webapp.runs.models import Run, Status
@@ -19,20 +20,16 @@ class Estimator:
         self.has_guessed = False  # for some run that is like none that has finished
         self._task = task
         self._finished = cache(_finished_runs)
+        self._nearest: dict[str, Run | None] = {}  # a sweep's seeds share theirs
 
     def new_run(self, kind: str, task_values: dict[str, Any], config: dict[str, Any]) -> Run:
         """Not yet saved. Whatever is launched comes through here."""
-        check_meshes(task_values)
         run = Run(task=self._task, kind=kind, task_values=task_values, config=config, expected_bytes=UNKNOWN_BYTES)
         work, pace_s = run.kind_spec.work, run.kind_spec.pace_s
-
-        def distance(past: Run) -> float:
-            differences = sum(value != past.config[key] for key, value in config.items() if key != "seed")
-            other_skill = task_values["skill"] != past.task_values["skill"]
-            return float(differences + 2 * other_skill + abs(math.log(work(config) / work(past.config))))
-
-        comparable = (past for past in self._finished(kind) if past.config.keys() == config.keys())
-        nearest = min(comparable, key=distance, default=None)
+        if (likeness := repr((kind, run.skill, meshes_of(task_values), config | {"seed": 0}))) not in self._nearest:
+            check_meshes(task_values)
+            self._nearest[likeness] = _most_similar(run, self._finished(kind))
+        nearest = self._nearest[likeness]
         if nearest and 1 / WIDEST_RATIO <= (ratio := work(config) / work(nearest.config)) <= WIDEST_RATIO:
             run.expected_s = (nearest.elapsed_s or 0) * ratio
             run.expected_bytes = round(nearest.size_bytes * max(1, ratio))
@@ -42,6 +39,17 @@ class Estimator:
         return run
 
 
+def _most_similar(run: Run, finished: list[Run]) -> Run | None:
+    config, work = run.config, run.kind_spec.work
+
+    def distance(past: Run) -> float:
+        differences = sum(value != past.config[key] for key, value in config.items() if key != "seed")
+        return float(differences + 2 * (run.skill != past.skill) + abs(math.log(work(config) / work(past.config))))
+
+    return min((past for past in finished if past.config.keys() == config.keys()), key=distance, default=None)
+
+
 def _finished_runs(kind: str) -> list[Run]:
     unbroken = Run.objects.filter(kind=kind, status=Status.FINISHED, attempt__lte=1)
-    return list(unbroken.order_by("-pk")[:RECENT_RUNS])
+    needed = unbroken.only("task_values", "config", "started_at", "ended_at", "size_bytes")
+    return list(needed.order_by("-pk")[:RECENT_RUNS])

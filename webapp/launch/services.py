@@ -13,7 +13,7 @@ from webapp.launch.estimates import Estimator
 from webapp.launch.plan import Launch, Plan, Step, check_inputs, plan_launch
 from webapp.runs import lifecycle, selectors, storage
 from webapp.runs.models import UNSUCCESSFUL, Pipeline, Run, Sweep
-from webapp.runs.services import add_pipeline, add_run
+from webapp.runs.services import add_pipelines, add_runs
 
 
 @transaction.atomic
@@ -46,17 +46,19 @@ def start_plan(task: SavedTask, user: User, plan: Plan, preset: str, sweep: Swee
     """The caller holds a transaction."""
     _queue(plan.new_steps, user)
     shared = {"task": task, "sweep": sweep, "preset": preset, "created_by": user}
-    return [
-        add_pipeline([step.run for step in planned.steps], seed=planned.seed, overrides=planned.overrides, **shared)
-        for planned in plan.pipelines
-    ]
+    return add_pipelines(
+        [
+            (Pipeline(seed=planned.seed, overrides=planned.overrides, **shared), [step.run for step in planned.steps])
+            for planned in plan.pipelines
+        ]
+    )
 
 
 def _queue(steps: Sequence[Step], user: User) -> None:
     storage.check_room(sum(step.run.expected_bytes for step in steps))
     for step in steps:
         step.run.created_by = user
-        add_run(step.run, [source.run for source in step.inputs])
+    add_runs([(step.run, [source.run for source in step.inputs]) for step in steps])
     transaction.on_commit(lifecycle.release_dependents)
 
 

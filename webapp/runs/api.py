@@ -17,7 +17,7 @@ from webapp.paging import Window
 from webapp.runs import fleet, importing, selectors, services, storage, views
 from webapp.runs.curves import CurveOut, read_curves
 from webapp.runs.models import Artifact, Pipeline, Run, Sweep
-from webapp.runs.schemas import PipelineOut, RunOut, SweepOut, pipeline_out, run_out, runs_out, sweep_out
+from webapp.runs.schemas import PipelineOut, RunOut, SweepOut, pipeline_out, pipelines_out, run_out, runs_out, sweep_out
 from webapp.runs.search import Found, RunQuery
 from webapp.tools import services as tools
 from webapp.transfers import attachment, file_download
@@ -164,8 +164,8 @@ def download_bundle(request: HttpRequest, run_id: int) -> HttpResponse:
 
 
 @router.get("/pipelines", response=list[PipelineOut])
-def list_pipelines(request: HttpRequest, window: Query[Window]) -> list[PipelineOut]:
-    return [pipeline_out(pipeline) for pipeline in window.of(selectors.newest_pipelines())]
+def list_pipelines(request: HttpRequest, window: Query[Window]) -> HttpResponse:
+    return as_json(pipelines_out(window.of(Pipeline.objects.order_by("-pk"))))
 
 
 @router.get("/pipelines/{int:pipeline_id}", response=PipelineOut)
@@ -180,8 +180,8 @@ def control_pipeline(request: HttpRequest, pipeline_id: int, action: Action) -> 
 
 
 @router.get("/sweeps/{int:sweep_id}", response=SweepOut)
-def get_sweep(request: HttpRequest, sweep_id: int) -> SweepOut:
-    return sweep_out(get_object_or_404(Sweep, pk=sweep_id))
+def get_sweep(request: HttpRequest, sweep_id: int) -> HttpResponse:
+    return as_json(sweep_out(get_object_or_404(Sweep, pk=sweep_id)))
 
 
 @router.post("/sweeps/{int:sweep_id}/{action}", response=SweepOut)

@@ -3,10 +3,11 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
@@ -15,6 +16,7 @@ from webapp.spec_form import titled
 
 Point = tuple[float, float, float]  # step, seconds, value
 Floats = NDArray[np.float64]
+Name = TypeVar("Name")
 
 
 class CurveOut(BaseModel):
@@ -50,12 +52,21 @@ def compact(run_id: int) -> None:
 
 def read_points(run_id: int, keys: Iterable[str] | None = None) -> dict[str, Floats]:
     """Rows of step, seconds and value, by key. A key that was never reported has no rows."""
-    stored = MetricChunk.objects.filter(run_id=run_id)
-    chunks = defaultdict[str, list[bytes | memoryview]](list, {key: [] for key in keys or ()})
-    rows = (stored if keys is None else stored.filter(key__in=list(chunks))).values_list("pk", "key", "points")
-    for _, key, chunk in sorted(rows):  # here, as the database would copy every chunk to sort them
-        chunks[key].append(chunk)
-    return {key: np.frombuffer(b"".join(parts), "<f8").reshape(-1, 3) for key, parts in chunks.items()}
+    stored, wanted = MetricChunk.objects.filter(run_id=run_id), list(keys or ())
+    return _joined(stored if keys is None else stored.filter(key__in=wanted), "key", wanted)
+
+
+def read_points_by_run(run_ids: Sequence[int], key: str) -> dict[int, Floats]:
+    """One curve of each run, in their order."""
+    return _joined(MetricChunk.objects.filter(run_id__in=run_ids, key=key), "run_id", run_ids)
+
+
+def _joined(stored: QuerySet[MetricChunk], column: str, names: Iterable[Name]) -> dict[Name, Floats]:
+    chunks = defaultdict[Name, list[bytes | memoryview]](list, {name: [] for name in names})
+    # Sorted here, as the database would copy every chunk to sort them.
+    for _, name, chunk in sorted(stored.values_list("pk", column, "points")):
+        chunks[name].append(chunk)
+    return {name: np.frombuffer(b"".join(parts), "<f8").reshape(-1, 3) for name, parts in chunks.items()}
 
 
 def curve_labels(runs: Sequence[Run]) -> dict[str, str]:

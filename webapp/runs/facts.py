@@ -5,43 +5,50 @@ grouped by `teacher.reward`. Results start with `result.`.
 """
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
+
+from django.db import connection, transaction
 
 from pivotcore.specs.pipeline import flattened
 from webapp.catalog.task_files import toml_literal
+from webapp.runs import lineage
 from webapp.runs.models import Fact, Run
 
 RESULT = "result."
 TAG = "tag"
 MOST_CHARACTERS = 200
 
-
-def parameters_of(run: Run, ancestors: Iterable[Run]) -> dict[str, Any]:
-    configs = {each.kind: each.config for each in [*ancestors, run]}
-    return flattened(configs) | flattened(run.task_values) | {"seed": run.config["seed"]}
+Row = tuple[int, str, float | None, str]  # run, key, number, text
 
 
-def index_parameters(run: Run, ancestors: Iterable[Run]) -> None:
-    Fact.objects.bulk_create(_facts(run.pk, parameters_of(run, ancestors).items()))
+def index_runs(runs: Sequence[Run]) -> None:
+    """Everything about runs that have no facts yet. Their inputs must be saved."""
+    ancestors = lineage.ancestor_ids([run.pk for run in runs])
+    earlier = Run.objects.filter(pk__in=set[int]().union(*ancestors.values())).only("kind", "config").in_bulk()
+
+    def rows_of(run: Run) -> Iterator[Row]:
+        configs = {each.kind: each.config for each in [*map(earlier.__getitem__, sorted(ancestors[run.pk])), run]}
+        parameters = flattened(configs) | flattened(run.task_values) | {"seed": run.config["seed"]}
+        return _rows(run.pk, [*parameters.items(), *_results(run.summary or {}), *_tags(run)])
+
+    _insert(row for run in runs for row in rows_of(run))
 
 
 def index_results(run_id: int, summary: Mapping[str, Any]) -> None:
-    """Not those by object, which would be thousands."""
-    results = ((key, value) for key, value in flattened(summary, RESULT).items() if ".by_object." not in key)
-    Fact.objects.bulk_create(_facts(run_id, results))
+    _insert(_rows(run_id, _results(summary)))
 
 
 def index_tags(run: Run) -> None:
     run.facts.filter(key=TAG).delete()
-    Fact.objects.bulk_create(_facts(run.pk, ((TAG, tag) for tag in run.tags)))
+    _insert(_rows(run.pk, _tags(run)))
 
 
 def as_text(value: object) -> str:
     """The same text for the same value, whether it was stored or typed."""
     if isinstance(value, list):
         return f"[{', '.join(map(as_text, value))}]"
-    if isinstance(value, float):
+    if type(value) in (int, float):
         return repr(value).removesuffix(".0")
     return value if isinstance(value, str) else toml_literal(value)
 
@@ -53,8 +60,23 @@ def as_number(value: object) -> float | None:
     return None
 
 
-def _facts(run_id: int, values: Iterable[tuple[str, Any]]) -> Iterator[Fact]:
+def _results(summary: Mapping[str, Any]) -> list[tuple[str, Any]]:
+    """Not those by object, which would be thousands."""
+    return [(key, value) for key, value in flattened(summary, RESULT).items() if ".by_object." not in key]
+
+
+def _tags(run: Run) -> list[tuple[str, Any]]:
+    return [(TAG, tag) for tag in run.tags]
+
+
+def _rows(run_id: int, values: Iterable[tuple[str, Any]]) -> Iterator[Row]:
     for key, value in values:
         if value is not None and not (isinstance(value, list) and any(isinstance(row, dict) for row in value)):
-            text = as_text(value)[:MOST_CHARACTERS]
-            yield Fact(run_id=run_id, key=key[:MOST_CHARACTERS], number=as_number(value), text=text)
+            yield run_id, key[:MOST_CHARACTERS], as_number(value), as_text(value)[:MOST_CHARACTERS]
+
+
+def _insert(rows: Iterable[Row]) -> None:
+    """A sweep has tens of thousands, for which `bulk_create` would keep the database locked for seconds."""
+    statement = f"INSERT INTO {Fact._meta.db_table} (run_id, key, number, text) VALUES (%s, %s, %s, %s)"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(statement, rows)

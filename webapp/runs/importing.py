@@ -82,7 +82,7 @@ def import_folder(folder: Path, user: User) -> Pipeline:
             storage.take_stock(run)
             runs[kind] = run
         fields = {"preset": "imported", "seed": first.config["seed"], "overrides": {}}
-        pipeline = services.add_pipeline(list(runs.values()), task=task, created_by=user, **fields)
+        [pipeline] = services.add_pipelines([(Pipeline(task=task, created_by=user, **fields), runs.values())])
         undo.pop_all()
     return pipeline
 

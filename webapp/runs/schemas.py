@@ -1,10 +1,11 @@
 """Runs, pipelines and sweeps as the API gives them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Prefetch, prefetch_related_objects
 from pydantic import BaseModel, Field
 
 from webapp.runs.models import Pipeline, Run, Status, Sweep
@@ -69,21 +70,31 @@ def run_out(run: Run) -> RunOut:
     return runs_out([run.pk])[0]
 
 
+def pipelines_out(pipelines: Iterable[Pipeline]) -> list[PipelineOut]:
+    listed = list(pipelines)
+    prefetch_related_objects(listed, Prefetch("runs", Run.objects.only("status", "ended_at")))
+    runs = {run.id: run for run in runs_out(list({run.pk for pipeline in listed for run in pipeline.runs.all()}))}
+    return [
+        PipelineOut(
+            id=pipeline.pk,
+            status=Status(pipeline.status),
+            task=pipeline.task_id,
+            sweep=pipeline.sweep_id,
+            preset=pipeline.preset,
+            seed=pipeline.seed,
+            overrides=pipeline.overrides,
+            runs=[runs[run.pk] for run in pipeline.runs.all() if run.pk in runs],
+        )
+        for pipeline in listed
+    ]
+
+
 def pipeline_out(pipeline: Pipeline) -> PipelineOut:
-    return PipelineOut(
-        id=pipeline.pk,
-        status=Status(pipeline.status),
-        task=pipeline.task_id,
-        sweep=pipeline.sweep_id,
-        preset=pipeline.preset,
-        seed=pipeline.seed,
-        overrides=pipeline.overrides,
-        runs=runs_out([run.pk for run in pipeline.runs.all()]),
-    )
+    return pipelines_out([pipeline])[0]
 
 
 def sweep_out(sweep: Sweep) -> SweepOut:
-    pipelines = [pipeline_out(pipeline) for pipeline in sweep.pipelines.order_by("pk").prefetch_related("runs")]
+    pipelines = pipelines_out(sweep.pipelines.order_by("pk"))
     return SweepOut(
         id=sweep.pk, task=sweep.task_id, axes=sweep.axes, seeds=sweep.seeds, until=sweep.until, pipelines=pipelines
     )

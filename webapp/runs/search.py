@@ -75,6 +75,10 @@ def facts_by_run(run_ids: Iterable[int], keys: Iterable[str] | None = None) -> d
     return found
 
 
+def keys_of(run_ids: Iterable[int]) -> list[str]:
+    return sorted(Fact.objects.filter(run_id__in=run_ids).exclude(key=TAG).values_list("key", flat=True).distinct())
+
+
 def _filters(query: RunQuery) -> list[Q]:
     exact = query.model_dump(include={"task", "kind", "status"}, exclude_none=True)
     filters = [Q(**exact), *map(_term_filter, _terms(query.q))]

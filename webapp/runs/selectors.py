@@ -6,7 +6,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from pivotcore.specs.base import InputError
 from pivotcore.specs.stored import RunRecord
-from webapp.runs.models import Pipeline, Run, Status
+from webapp.runs import lineage
+from webapp.runs.models import Pipeline, Run, Status, Sweep
 
 LOG_TAIL_BYTES = 32_000
 
@@ -24,21 +25,20 @@ def newest_pipelines() -> QuerySet[Pipeline]:
     return Pipeline.objects.prefetch_related("runs").order_by("-pk")
 
 
+def runs_of(item: Pipeline | Sweep) -> QuerySet[Run]:
+    """Each once, without DISTINCT, which would compare their configs."""
+    pipelines = item.pipelines.all() if isinstance(item, Sweep) else [item]
+    return Run.objects.filter(pk__in=Pipeline.runs.through.objects.filter(pipeline__in=pipelines).values("run_id"))
+
+
 def ancestors(run: Run) -> list[Run]:
     """Every run that it was made from, oldest first."""
-    return _reachable(run, "dependents__in")
+    return list(Run.objects.filter(pk__in=lineage.ancestor_ids([run.pk])[run.pk]))
 
 
 def descendants(run: Run) -> list[Run]:
     """Every run that was made from it, oldest first."""
-    return _reachable(run, "inputs__in")
-
-
-def _reachable(run: Run, link: str) -> list[Run]:
-    found, newest = set[Run](), {run}
-    while newest := set(Run.objects.filter(**{link: newest})) - found:
-        found |= newest
-    return sorted(found, key=lambda each: each.pk)
+    return list(Run.objects.filter(pk__in=lineage.descendant_ids([run.pk])[run.pk]))
 
 
 def package_versions(run: Run) -> dict[str, str]:

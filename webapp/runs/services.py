@@ -1,18 +1,18 @@
 """Making, annotating, cancelling and resuming runs."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import Annotated, Any
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Annotated
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from pydantic import Field, StringConstraints
 
 from pivotcore.specs.base import Spec
 from pivotcore.specs.pipeline import meshes_of
 from pivotcore.specs.stored import SHAPES_LINK
-from webapp.runs import facts, hints, lifecycle, selectors, storage
+from webapp.runs import facts, hints, lifecycle, lineage, selectors, storage
 from webapp.runs.models import ACTIVE, UNSUCCESSFUL, Pipeline, Run, Sweep
 from webapp.shapes.models import SETS_FOLDER
 
@@ -26,26 +26,31 @@ class Annotation(Spec):
 
 
 def add_run(run: Run, inputs: Iterable[Run]) -> Run:
-    """Save a new run. The caller holds a transaction, so that no worker sees the run without its inputs."""
-    run.save()
-    run.inputs.set(inputs)
-    facts.index_parameters(run, selectors.ancestors(run))
-    facts.index_results(run.pk, run.summary or {})
-    transaction.on_commit(lambda: hints.tell_pages(run.pk))
+    add_runs([(run, list(inputs))])
     return run
 
 
-def add_pipeline(runs: Sequence[Run], **fields: Any) -> Pipeline:
-    pipeline = Pipeline.objects.create(**fields)
-    pipeline.runs.set(runs)
-    link_folders(pipeline)
-    return pipeline
+def add_runs(runs: Sequence[tuple[Run, Collection[Run]]]) -> None:
+    """Save new runs, each with its inputs. The caller holds a transaction, so that no worker sees one without them."""
+    saved = Run.objects.bulk_create(run for run, _ in runs)
+    links = (lineage.Link(from_run=run, to_run=source) for run, inputs in runs for source in dict.fromkeys(inputs))
+    lineage.Link.objects.bulk_create(links)
+    facts.index_runs(saved)
+    hints.tell_pages_on_commit([run.pk for run in saved])
 
 
-def link_folders(pipeline: Pipeline) -> None:
+def add_pipelines(pipelines: Sequence[tuple[Pipeline, Collection[Run]]]) -> list[Pipeline]:
+    """Save new pipelines, each with its runs."""
+    saved, link = Pipeline.objects.bulk_create(pipeline for pipeline, _ in pipelines), Pipeline.runs.through
+    link.objects.bulk_create(link(pipeline=pipeline, run=run) for pipeline, runs in pipelines for run in runs)
+    for pipeline, runs in pipelines:
+        link_folders(pipeline, runs)
+    return saved
+
+
+def link_folders(pipeline: Pipeline, runs: Collection[Run]) -> None:
     """Lay the runs out as `pivotlab run` does, so that the other commands can use what the browser trained."""
     pipeline.folder.mkdir(parents=True, exist_ok=True)
-    runs = list(pipeline.runs.all())
     targets = {run.kind: run.folder for run in runs}
     if any(meshes_of(run.task_values) for run in runs):
         targets[SHAPES_LINK] = settings.DATA_DIR / SETS_FOLDER
@@ -65,24 +70,23 @@ def annotate(run: Run, annotation: Annotation) -> None:
 
 def cancel(item: Controlled) -> None:
     """A pipeline or sweep leaves alone the runs that something outside it is still waiting for."""
-    runs = _runs_of(item)
-    own = set(runs)
-    for run in runs.filter(status__in=ACTIVE):  # oldest first, so that Resume on it brings back the rest
-        if run == item or not any(later.status in ACTIVE for later in set(selectors.descendants(run)) - own):
-            lifecycle.cancel(run.pk)
+    active = set(_runs_of(item).filter(status__in=ACTIVE).values_list("pk", flat=True))
+    if not isinstance(item, Run):
+        later = lineage.descendant_ids(active)
+        outside = Run.objects.filter(pk__in=set[int]().union(*later.values()) - active, status__in=ACTIVE)
+        waiting = set(outside.values_list("pk", flat=True))
+        active = {run_id for run_id in active if not later[run_id] & waiting}
+    lifecycle.cancel(*active)
 
 
 def resume(item: Controlled) -> None:
-    stopped = list(_runs_of(item).filter(status__in=UNSUCCESSFUL))
+    stopped = list(_runs_of(item).filter(status__in=UNSUCCESSFUL).defer("task_values", "config"))
     storage.check_room(sum(max(0, run.expected_bytes - run.size_bytes) for run in stopped))
-    for run in stopped:
-        lifecycle.resume(run)
+    lifecycle.resume(*stopped)
 
 
 def _runs_of(item: Controlled) -> QuerySet[Run]:
-    if isinstance(item, Run):
-        return Run.objects.filter(pk=item.pk)
-    return Run.objects.filter(Q(pipelines__sweep=item) if isinstance(item, Sweep) else Q(pipelines=item)).distinct()
+    return Run.objects.filter(pk=item.pk) if isinstance(item, Run) else selectors.runs_of(item)
 
 
 ACTIONS: dict[str, Callable[[Controlled], None]] = {"cancel": cancel, "resume": resume}

@@ -47,7 +47,7 @@ def run_page(request: HttpRequest, run_id: int) -> HttpResponse:
 
 def sweep_page(request: HttpRequest, sweep_id: int) -> HttpResponse:
     sweep = get_object_or_404(Sweep, pk=sweep_id)
-    runs = list(Run.objects.filter(pipelines__sweep=sweep).distinct().only("kind", "status"))
+    runs = list(selectors.runs_of(sweep).only("kind", "status"))
     statuses = Counter(run.status for run in runs)
     context = {
         "sweep": sweep,

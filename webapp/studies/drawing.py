@@ -9,6 +9,7 @@ from pivotcore.studies.findings import Chart, Series
 WIDTH, HEIGHT = 480, 250
 LEFT, RIGHT, TOP, BOTTOM = 70, 464, 10, 208
 MOST_TICKS = 6
+MOST_MARKS = 25  # that tell their value, on a continuous line
 DODGE = 7  # between the series of a discrete chart, so that equal results do not hide each other
 DASHES = ("none", "7 3", "2 3", "8 3 2 3", "12 4")  # so that no line is told by its colour alone
 COLOURS = (3, 2, 4, 1, 0)  # of the stylesheet, the most distinct first
@@ -75,9 +76,10 @@ class Drawing:
         is_discrete = self.chart.is_discrete
         outline = [] if is_discrete or not series.band else [(x, low) for x, _, low, _ in placed]
         outline += [(x, high) for x, *_, high in reversed(placed)] if outline else []
+        stride = 1 if is_discrete else 1 + len(rows) // MOST_MARKS
         marks = [
             Mark(x, y, tuple(ends) if is_discrete else (), f"{series.name}: {row[1]:.4g} at {row[0]:.4g}")
-            for row, (x, y, *ends) in zip(rows, placed, strict=True)
+            for row, (x, y, *ends) in zip(rows[::stride], placed[::stride], strict=True)
         ]
         style = series.style % len(COLOURS)
         return Line(series.name, COLOURS[style], DASHES[style], _points(placed), _points(outline), marks)

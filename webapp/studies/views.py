@@ -11,7 +11,8 @@ from pivotcore.studies.study import StudySettings
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
 from webapp.paging import page_of
-from webapp.runs.models import Run, Status
+from webapp.runs.models import Status
+from webapp.runs.selectors import runs_of
 from webapp.runs.views import state_of
 from webapp.studies import documents, selectors, services
 from webapp.studies.models import StudySweep
@@ -41,7 +42,7 @@ def study_list(request: SignedInRequest) -> HttpResponse:
 
 def study_page(request: HttpRequest, study_id: int) -> HttpResponse:
     sweep = get_object_or_404(StudySweep, pk=study_id)
-    runs = list(Run.objects.filter(pipelines__sweep=sweep).distinct())
+    runs = list(runs_of(sweep).defer("task_values", "config", "summary"))
     context = {
         "sweep": sweep,
         "statuses": [(status, count) for status in Status.values if (count := sum(r.status == status for r in runs))],
