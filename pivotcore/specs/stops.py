@@ -33,7 +33,7 @@ class Cause(StrEnum):
 WORDS = {
     Cause.STOP: "Stop was pressed",
     Cause.TAB_CLOSED: "the operator's page was closed or hidden",
-    Cause.LEASE_LOST: "the operator's lease ran out",
+    Cause.LEASE_LOST: "the operator's page answered too late, as on an overloaded PC",
     Cause.REDIS_GONE: "Redis was gone",
     Cause.WEB_GONE: "the web server was gone",
     Cause.WORKER_GONE: "the cell's worker was gone",
