@@ -18,6 +18,7 @@ from pivotcore.learning.world_action import STUDENT_FILE
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
 from pivotcore.perception.views import View
 from pivotcore.specs.base import InputError
+from pivotcore.specs.stored import ZIP_ERRORS
 from pivotcore.specs.task import Task
 from pivotcore.tensor_files import load_arrays
 from pivotcore.trials.interfaces import Controller, Floats, Masks, Observation, Privileged, Sight
@@ -47,6 +48,9 @@ class Bundle:
 
         A student needs the object's `mask` in the image of the task's camera. A teacher needs to be `told` the state.
         """
+        for name, reading in {"fingertip_m": fingertip_m, "force_n": force_n}.items():
+            if np.shape(reading) != (2,) or not np.isfinite(reading).all():
+                raise InputError(f"{name}: expected two finite numbers, y and z, got {reading!r:.60}")
         observation = Observation(np.array([fingertip_m], float), np.array([force_n], float), told)
         if self.view is not None:
             if mask is None or mask.shape != (IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX):
@@ -87,8 +91,11 @@ def _unpacked(path: str | Path, rearranges: bool = False) -> Iterator[Path]:
             with zipfile.ZipFile(path) as archive:
                 archive.extractall(folder, {POLICY_FILE, ESTIMATOR_FILE, STUDENT_FILE}.intersection(archive.namelist()))
             with_task = folder / (STUDENT_FILE if (folder / STUDENT_FILE).exists() else POLICY_FILE)
-            if ((skill := load_arrays(with_task)[1]["task"]["skill"]) == "rearrange") != rearranges:
+            if ((skill := load_arrays(with_task, "task")[1]["task"]["skill"]) == "rearrange") != rearranges:
                 raise InputError(f"its skill is {skill}; use load_{'' if rearranges else 'rearrange_'}bundle")
+            for file in folder.iterdir():  # no guard stands between a bundle and its user's robot
+                if not all(np.isfinite(weights).all() for weights in load_arrays(file)[0].values()):
+                    raise InputError(f"{file}: some weights are not finite")
             yield folder
-        except (OSError, zipfile.BadZipFile, InputError) as error:
+        except (InputError, *ZIP_ERRORS) as error:
             raise InputError(f"{path}: not a policy bundle: {str(error).replace(f'{scratch}/', '')}") from None

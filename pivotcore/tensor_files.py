@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.stored import FORMAT_VERSION, check_format_version, replacing
+from pivotcore.specs.stored import FORMAT_VERSION, check_format_version, damaged, replacing
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -23,13 +23,15 @@ def save_arrays(path: Path, arrays: Mapping[str, NDArray[Any]], details: Mapping
         save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, scratch, header)
 
 
-def load_arrays(path: Path) -> tuple[Arrays, dict[str, Any]]:
+def load_arrays(path: Path, *needed_details: str) -> tuple[Arrays, dict[str, Any]]:
     try:
         with safe_open(path, framework="numpy") as file:
             details = json.loads(file.metadata()["pivotlab"])
             check_format_version(details.pop("format_version"), path)
+            if any(key not in details for key in needed_details):
+                raise InputError(f"{path}: holds something else than its name says")
             return {name: file.get_tensor(name) for name in file.keys()}, details  # noqa: SIM118
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
-    except (SafetensorError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged, or not written by Pivot Lab") from None
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError):
+        raise damaged(path) from None

@@ -29,7 +29,7 @@ class Policy:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        weights, details = load_arrays(folder / POLICY_FILE)
+        weights, details = load_arrays(folder / POLICY_FILE, "task", "action_frame")
         return cls(Task.parse(details["task"]), details["action_frame"], weights)
 
 

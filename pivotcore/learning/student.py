@@ -36,7 +36,7 @@ class Student:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        weights, details = load_arrays(folder / ESTIMATOR_FILE)
+        weights, details = load_arrays(folder / ESTIMATOR_FILE, "config", "view")
         config = StudentConfig.parse(details["config"])
         estimator = Estimator(config)
         load_module(estimator, weights)

@@ -12,6 +12,12 @@ from pivotcore.specs.errors import InputError as InputError
 Span = float | tuple[float, float]
 """An exact number, or the (low, high) ends of a uniform range."""
 
+PLAIN_WORDS = {
+    "extra_forbidden": "unknown key",
+    "bool_type": "expected true or false, in lower case and without quotes",
+    "string_pattern_mismatch": "holds a character that is not allowed, perhaps an invisible one",
+}
+
 
 class Spec(BaseModel):
     """An immutable model that refuses unknown keys and non-finite numbers."""
@@ -29,7 +35,7 @@ class Spec(BaseModel):
 
 def explain(problem: Mapping[str, Any]) -> str:
     """One of pydantic's problems in plain words."""
-    return "unknown key" if problem["type"] == "extra_forbidden" else str(problem["msg"]).removeprefix("Value error, ")
+    return PLAIN_WORDS.get(problem["type"]) or str(problem["msg"]).removeprefix("Value error, ")
 
 
 def _describe(problem: Mapping[str, Any], prefix: str) -> str:

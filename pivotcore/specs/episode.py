@@ -6,9 +6,9 @@ A run that has episodes keeps `episodes/<number>.json`, and `episodes/index.json
 from collections.abc import Iterable
 from pathlib import Path
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from pivotcore.specs.stored import Versioned
+from pivotcore.specs.stored import Versioned, damaged
 
 Planar = tuple[float, float]  # y, z
 Pose = tuple[float, float, float]  # y and z of the box's centre in metres, angle in radians
@@ -72,7 +72,10 @@ def write_episodes(run_folder: Path, episodes: Iterable[Recorded]) -> None:
 
 def read_episode_index(run_folder: Path) -> list[EpisodeHeader]:
     path = run_folder / "episodes" / "index.json"
-    return _INDEX.validate_json(path.read_bytes()) if path.exists() else []
+    try:
+        return _INDEX.validate_json(path.read_bytes()) if path.exists() else []
+    except ValidationError:
+        raise damaged(path) from None
 
 
 def read_episode(run_folder: Path, number: int) -> Episode:

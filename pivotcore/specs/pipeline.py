@@ -1,6 +1,7 @@
 """A task with a config for each kind of run, built from a task file, a preset and dotted overrides."""
 
 import copy
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -39,14 +40,20 @@ def read_task(file: IO[bytes], name: str) -> dict[str, Any]:
     if len(content) > MAX_TASK_BYTES:
         raise InputError(f"{name}: a task file holds at most {MAX_TASK_BYTES} bytes")
     try:
-        values = tomllib.loads(content.decode("utf-8-sig"))
+        values = tomllib.loads(text := content.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{name}: not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{name}: not valid TOML: {error}") from None
+        raise InputError(f"{name}: not valid TOML: {error}{_quoted_line(text, error)}") from None
     if isinstance(table := values.get("object"), dict):  # leaving out `radius_m` would give it its default
         values["object"] = {key: None if value == UNSET else value for key, value in table.items()}
     return values
+
+
+def _quoted_line(text: str, error: Exception) -> str:
+    """Its `repr` shows what an editor hides, such as a no-break space. Only the message holds the line's number."""
+    found, lines = re.search(r"\(at line (\d+), column \d+\)$", str(error)), text.split("\n")
+    return f" in {lines[int(found[1]) - 1].rstrip()!r:.80}" if found else ""
 
 
 def meshes_of(task_values: Mapping[str, Any]) -> str | None:

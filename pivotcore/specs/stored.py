@@ -1,6 +1,8 @@
 """What a run leaves on disk, and the version that each such file carries."""
 
 import json
+import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,9 +17,16 @@ FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
 LOG_FILE, METRICS_FILE = "log.txt", "metrics.json"
 SHAPES_LINK = "shapes"  # in the folder of a web app's pipeline, to the sets that its tasks can name
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)  # of a damaged zip file
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path}: damaged, or not written by Pivot Lab")
 
 
 def check_format_version(version: object, path: Path) -> None:
+    if type(version) is not int:
+        raise damaged(path)
     if version != FORMAT_VERSION:
         raise InputError(f"{path}: has format version {version}, and this Pivot Lab reads {FORMAT_VERSION}; upgrade it")
 
@@ -26,8 +35,11 @@ def check_format_version(version: object, path: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that then replaces `path` in one step, so that a crash never leaves half a file."""
     scratch = path.with_name(path.name + ".partial")
-    yield scratch
-    scratch.replace(path)
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 class Versioned(BaseModel):
@@ -43,8 +55,8 @@ class Versioned(BaseModel):
             raise
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}") from None
-        except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path}: damaged, or not written by Pivot Lab") from None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise damaged(path) from None
 
     def write(self, path: Path) -> None:
         with replacing(path) as scratch:

@@ -68,13 +68,17 @@ def read_recorded(name: str, path: Path) -> Recorded:
             metadata = {record.name: record.metadata for record in reader.iter_metadata()}
             steps = [json.loads(message.data) for *_, message in reader.iter_messages(["/step"])]
         details = metadata["pivotlab"]
+        check_format_version(json.loads(details["format_version"]), path)
+        if (skill := json.loads(details["task"])["skill"]) not in PIVOTING_SKILLS:
+            raise InputError(f"Trial {name} is of {skill}, and only pivoting trials can be set beside simulation")
+        config = TrialConfig.model_validate_json(details["config"])
+        was_cut_short = "result" not in metadata or json.loads(metadata["result"]["summary"])["stop"] is not None
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except Exception:  # a damaged file fails in the reader, the decompressor or the JSON, each in its own way
         raise InputError(f"{path}: not a whole recording of a trial; after a crash, try `pivotlab repair`") from None
-    check_format_version(json.loads(details["format_version"]), path)
-    if (skill := json.loads(details["task"])["skill"]) not in PIVOTING_SKILLS:
-        raise InputError(f"Trial {name} is of {skill}, and only pivoting trials can be set beside simulation")
     controlled = [step for step in steps if step["phase"] == "control"]
     source = "truth" if 2 * sum(bool(step["truth"]) for step in controlled) > len(controlled) else "estimates"
     first_y_m = [y_m for step in steps[:RESTING_STEPS] if (y_m := step[source].get("y_m")) is not None]
@@ -90,11 +94,11 @@ def read_recorded(name: str, path: Path) -> Recorded:
     offsets_m = np.array([[step["offset_m"][axis] for axis in "yz"] for step in controlled], dtype=float)
     return Recorded(
         name=name,
-        config=TrialConfig.model_validate_json(details["config"]),
+        config=config,
         skill=skill,
         signals=signals,
         rest_points_m=signals[: len(controlled), TIP] + np.nan_to_num(offsets_m),
         box_y_m=float(np.median(first_y_m)),
         angle_is_estimated=source == "estimates",
-        was_cut_short="result" not in metadata or json.loads(metadata["result"]["summary"])["stop"] is not None,
+        was_cut_short=was_cut_short,
     )

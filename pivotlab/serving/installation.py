@@ -8,7 +8,7 @@ from pathlib import Path
 
 import django
 from django.core.management import call_command
-from django.db import OperationalError
+from django.db import DatabaseError
 from django.urls import reverse
 
 from pivotcore.specs.base import InputError
@@ -31,7 +31,7 @@ def open_installation(data: Path, with_example: bool = True) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # `up` and `token` may start together on a new folder
         try:
             call_command("migrate", verbosity=0, skip_checks=True)
-        except OperationalError as error:
+        except DatabaseError as error:
             raise InputError(f"cannot use the database: {error}") from None
         if with_example:
             add_example_if_empty()
