@@ -56,6 +56,14 @@ def _one_moment() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
+def _check_end(archive: tarfile.TarFile) -> None:
+    """tarfile takes a header that is cut off or garbled for the end, and would leave out the files after it."""
+    last = archive.getmembers()[-1]
+    archive.fileobj.seek(last.offset_data + last.size + -last.size % tarfile.BLOCKSIZE)
+    if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.ReadError
+
+
 def restore_from(path: Path) -> None:
     folders = [Path(settings.DATA_DIR, name) for name in FOLDERS]
     has_rows = any(model.objects.exists() for model in (Run, SavedTask, SavedObject, ScanSet))
@@ -65,9 +73,10 @@ def restore_from(path: Path) -> None:
         try:
             with tarfile.open(path) as archive:
                 archive.getmember(DUMP)
+                _check_end(archive)
                 archive.extractall(scratch, filter="data")
             call_command("loaddata", f"{scratch}/{DUMP}", verbosity=0)
-        except (tarfile.TarError, KeyError, DeserializationError, IntegrityError):
+        except (tarfile.TarError, EOFError, KeyError, DeserializationError, IntegrityError):
             raise InputError(f"{path}: damaged, or not written by `pivotlab backup`") from None
         for runs in Paginator(Run.objects.all(), RUNS_AT_ONCE):
             facts.index_runs(runs)

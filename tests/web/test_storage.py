@@ -3,6 +3,7 @@ import shutil
 import zipfile
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -10,6 +11,7 @@ from pivotcore.bundle import load_bundle
 from pivotcore.specs.base import InputError
 from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.stored import MetricRow, RunRecord, StoredMetrics
+from pivotcore.tensor_files import save_arrays
 from webapp.runs import curves, storage
 from webapp.runs.importing import import_folder
 from webapp.runs.models import Pipeline, Run
@@ -25,7 +27,7 @@ def folder(tmp_path):
         record = RunRecord(kind=kind, task=built.task, config=config, versions={"torch": "9.9"}, summary={"seconds": 7})
         record.write(folder / kind / "run.json")
     (folder / "report.json").write_text("{}")
-    (folder / "demos/plans.safetensors").write_bytes(b"p" * 5000)
+    save_arrays(folder / "demos/plans.safetensors", {"pose": np.zeros(1000)}, {})
     return folder
 
 
@@ -45,7 +47,7 @@ def test_a_zipped_folder_imports_as_runs_with_lineage_versions_and_files(api, si
     provenance = api("get", f"runs/{demos['id']}/provenance").json()
     assert provenance == {"made_from": [], "feeds": [teacher["id"]], "packages": {"torch": "9.9"}}
     plans, record = api("get", f"runs/{demos['id']}/files").json()
-    assert (plans["size_bytes"], record["name"]) == (5000, "run.json")
+    assert (plans["size_bytes"], record["name"]) == ((folder / "demos/plans.safetensors").stat().st_size, "run.json")
     assert "plans.safetensors" in api("get", f"files/{plans['id']}")["Content-Disposition"]
     assert "9.9" in signed_in.get(f"/runs/{demos['id']}").text
     assert not list(tmp_path.rglob("stray.txt"))

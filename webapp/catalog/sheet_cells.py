@@ -27,6 +27,7 @@ QUANTITIES = {"length": "length_m", "height": "height_m", "width": "width_m", "m
 PAIRS = ("table", "wall", "finger")
 ENDS = {"min": 0, "minimum": 0, "low": 0, "max": 1, "maximum": 1, "high": 1}
 NAME_HEADINGS = (["name"], ["object"], ["item"], ["box"], ["object", "name"], ["item", "name"], ["box", "name"])
+LONGEST_CELL = 100  # of numbers; the patterns below take quadratic time
 
 _NUMBER = r"[+-]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[+-]?\d+)?"
 _CELL = re.compile(rf"({_NUMBER})\s*(?:(?:-|\N{{EN DASH}}|to)\s*({_NUMBER}))?\s*([a-z]*)")
@@ -73,13 +74,15 @@ def _column_of(heading: str) -> Column | None:
 
 def decimal_mark(cells: Iterable[str]) -> str:
     """The mark of the numbers that leave no doubt, or nothing if there are none or they disagree."""
-    numbers = (number for cell in cells for number in re.findall(r"[\d.,]*[.,]\d+", cell))
+    numbers = (number for cell in cells for number in re.findall(r"[\d.,]*[.,]\d+", cell[:LONGEST_CELL]))
     marks = {re.findall("[.,]", number)[-1] for number in numbers if not _MAYBE_THOUSANDS.fullmatch(number)}
     return marks.pop() if len(marks) == 1 else ""
 
 
 def read_numbers(cell: str, column: Column, mark: str) -> list[float]:
     """One number, or the ends of a range, in SI units. Raises a ValueError that says what to change."""
+    if len(cell) > LONGEST_CELL:
+        raise ValueError(f"holds {len(cell):,} characters, and a number or range has at most {LONGEST_CELL}")
     cell = unicodedata.normalize("NFKC", cell)
     found = _CELL.fullmatch(re.sub(r"\s+", " ", re.sub(r"^\[(.*?), +(.*)\]$", r"\1 to \2", cell)).casefold())
     if not found:

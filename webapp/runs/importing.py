@@ -5,7 +5,6 @@ import re
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections import defaultdict
 from contextlib import ExitStack
 from datetime import timedelta
@@ -20,13 +19,14 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
 from pivotcore.specs.kinds import KINDS, Kind, kind_named, kinds_of
 from pivotcore.specs.skills import TASK_MODELS
-from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics
+from pivotcore.specs.stored import METRICS_FILE, ZIP_ERRORS, RunRecord, StoredMetrics
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.catalog.services import find_or_add_task
 from webapp.runs import curves, services, storage
 from webapp.runs.meshes import drop_paths_from_weights, without_path
 from webapp.runs.models import Pipeline, Run, Status
+from webapp.runs.summaries import Counts
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MOST_FILES = 5000
@@ -39,10 +39,10 @@ def import_archive(file: IO[bytes], user: User) -> Pipeline:
         try:
             _unpack(zipfile.ZipFile(file), Path(scratch))
             return import_folder(Path(scratch), user)
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, OSError) as error:
-            raise InputError(f"file: cannot unpack it as a zip file: {error}") from None
         except InputError as error:
             raise InputError(str(error).replace(scratch, "file")) from None
+        except ZIP_ERRORS as error:
+            raise InputError(f"file: cannot unpack it as a zip file: {error}") from None
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
@@ -77,7 +77,7 @@ def import_folder(folder: Path, user: User) -> Pipeline:
             _copy(folder, kind, run)
             if not run.is_pivoting:
                 record.write(run.folder / "run.json")
-                drop_paths_from_weights(run.folder)
+            drop_paths_from_weights(run.folder)  # which also refuses weights that are damaged
             _take_curves(folder / kind / METRICS_FILE, run)
             storage.take_stock(run)
             runs[kind] = run
@@ -107,10 +107,8 @@ def _finished_records(folder: Path) -> dict[str, RunRecord]:
             raise InputError(f"{path}: is of another skill than the runs before it")
         record.task = without_path(record.task)
         record.config = kinds[kind].config.parse(record.config, prefix=f"{path}: config").model_dump(mode="json")
-        try:
-            read_episode_index(folder / kind)
-        except ValueError:
-            raise InputError(f"{folder / kind}: its index of episodes is damaged") from None
+        Counts.parse(record.summary, prefix=f"{path}: summary")
+        read_episode_index(folder / kind)
         records[kind] = record
     if not records:
         raise InputError(f"{folder}: holds no finished run of `pivotlab run`")
