@@ -13,11 +13,11 @@ pages = get_asgi_application()
 # These import models, so Django must be set up first.
 from channels.auth import AuthMiddlewareStack  # noqa: E402
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
-from django.urls import path, reverse  # noqa: E402
+from django.urls import path, re_path, reverse  # noqa: E402
 
 from webapp.console.consumers import ConsoleConsumer  # noqa: E402
 from webapp.console.sessions import close_silent  # noqa: E402
-from webapp.runs.consumers import RunsConsumer  # noqa: E402
+from webapp.runs.consumers import NoSuchSocket, RunsConsumer  # noqa: E402
 from webapp.runs.housekeeping import keep_house  # noqa: E402
 from webapp.transfers import with_body_limit  # noqa: E402
 
@@ -34,5 +34,5 @@ async def lifespan(scope: Scope, receive: ASGIReceiveCallable, send: ASGISendCal
 
 
 routes = [path("ws/runs", RunsConsumer.as_asgi()), path("ws/cells/<int:cell_id>", ConsoleConsumer.as_asgi())]
-sockets = AuthMiddlewareStack(URLRouter(routes))
+sockets = AuthMiddlewareStack(URLRouter([*routes, re_path("", NoSuchSocket.as_asgi())]))
 application = ProtocolTypeRouter({"http": with_body_limit(pages), "websocket": sockets, "lifespan": lifespan})

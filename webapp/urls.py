@@ -12,6 +12,7 @@ from webapp.catalog import views as catalog
 from webapp.compare import views as compare
 from webapp.console import urls as console
 from webapp.launch import views as launch
+from webapp.refusals import bad_request
 from webapp.runs import views as runs
 from webapp.runs.services import ACTIONS, CONTROLLED
 from webapp.shapes import urls as shapes
@@ -32,6 +33,7 @@ for api_pattern in api_urls[0]:
     if isinstance(api_pattern, URLPattern):
         login_not_required(api_pattern.callback)  # the API checks for itself, and answers 401 instead of redirecting
 
+handler400 = bad_request
 urlpatterns = [
     path("", catalog.task_list, name="tasks"),
     path("tasks/new", catalog.edit_task, name="new-task"),

@@ -14,6 +14,7 @@ from pivotcore.specs.pipeline import MESHES_KEY, meshes_of, with_overrides
 from pivotcore.specs.skills import PIVOTING_SKILLS, AnyTask, parse_task
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.console.models import SavedCell
+from webapp.ids import is_id
 from webapp.runs.models import Run, Status
 from webapp.shapes.models import Scan, Stage
 from webapp.shapes.selectors import ready_sets, set_folder
@@ -55,7 +56,7 @@ def choose(cell: SavedCell, controller: str, object_id: str, object_name: str = 
     A real object that is rearranged needs no description, only an `object_name`.
     """
     source, _, number = controller.partition("-")
-    if source not in ("run", "mpc") or not _is_id(number) or not _is_id(object_id or "0"):
+    if source not in ("run", "mpc") or not is_id(number) or not is_id(object_id or "0"):
         raise InputError("controller: choose a controller and an object from the lists")
     if source == "mpc":
         task, name, inputs = get_object_or_404(SavedTask, pk=number), "mpc", []
@@ -80,10 +81,6 @@ def shapes_folder(setup: AnySetup) -> Path | None:
     """Where `object.meshes`, which names an uploaded set, is found. A real cell needs no shapes."""
     meshes = meshes_of(setup.task.model_dump())
     return set_folder(meshes).parent if meshes and setup.config.cell.robot.is_simulated else None
-
-
-def _is_id(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) < 10
 
 
 def _ready_scans() -> QuerySet[Scan]:

@@ -115,7 +115,7 @@ def stop(request: SignedInRequest, cell_id: int) -> HttpResponse:
 
 @require_POST
 def confirm_trial(request: SignedInRequest, run_id: int) -> HttpResponse:
-    trial = get_object_or_404(Trial, run=run_id)
+    trial = get_object_or_404(Trial, run__id=run_id)
     trials.confirm(trial, request.user, request.POST.get("verdict", ""), request.POST.get("note", ""))
     return HttpResponse() if "quietly" in request.GET else redirect(trial.run)
 

@@ -1,6 +1,7 @@
 """What a launch would queue. Everything is checked here, before anything is saved."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -106,7 +107,9 @@ def plan_launch(task: SavedTask, launch: Launch) -> Plan:
         overrides = launch.overrides | dict(zip(launch.axes, values, strict=True))
         built = build_pipeline(task.values, launch.preset, seed, inherited | overrides | settled, launch.until)
         check_inputs(built.task, kinds, reused.values(), "reuse")
-        pipelines.append(PlannedPipeline(seed, overrides, list(distinct.extend(kept, built, kinds).values())))
+        _check_storable(overrides)
+        applied = {key: value for key, value in overrides.items() if key.partition(".")[0] not in reused}
+        pipelines.append(PlannedPipeline(seed, applied, list(distinct.extend(kept, built, kinds).values())))
     return Plan(pipelines, distinct.steps, estimator.has_guessed)
 
 
@@ -116,6 +119,8 @@ def reused_runs(task: SavedTask, run_id: int | None) -> dict[str, Run]:
     run = task.runs.exclude(status__in=UNSUCCESSFUL).filter(pk=run_id).first()
     if run is None:
         raise InputError(f"reuse: this task has no run {run_id} that has not failed or been cancelled")
+    if run.kind not in KINDS:
+        raise InputError(f"reuse: {run} belongs to no pipeline; go on from one of {', '.join(list(KINDS)[:-1])}")
     return {each.kind: each for each in [*selectors.ancestors(run), run]}
 
 
@@ -146,6 +151,15 @@ def check_inputs(task: AnyTask, kinds: list[str], inputs: Iterable[Run], field_n
             check_fits(task, theirs)
         except InputError as error:
             raise InputError(f"{field_name}: for {run}, {error}") from None
+
+
+def _check_storable(overrides: Mapping[str, Any]) -> None:
+    """No Spec has seen a value that a later one replaced, or that a reused run's own setting did."""
+    for key, value in overrides.items():
+        try:
+            json.dumps(value, allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError(f"{key}: no setting can be {value!r:.60}") from None
 
 
 def _check_sweep(launch: Launch, kinds: list[str]) -> None:

@@ -5,6 +5,7 @@ from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.presets import PRESETS
 from webapp.accounts.http import SignedInRequest
 from webapp.catalog.models import SavedTask
+from webapp.ids import is_id
 from webapp.launch import services
 from webapp.launch.forms import LaunchForm, texts_of_clone
 from webapp.paging import page_of
@@ -35,7 +36,7 @@ def launch_page(request: SignedInRequest, task_id: int) -> HttpResponse:
         start = services.start_sweep if form.launch.pipeline_count > 1 else services.start_pipeline
         return redirect(start(task, request.user, form.launch))
     usable = task.runs.exclude(status__in=UNSUCCESSFUL).filter(kind__in=list(KINDS)[:-1]).order_by("-pk")
-    chosen = usable.filter(pk=int(reuse)) if (reuse := str(form.texts["reuse"])).isdecimal() else []
+    chosen = usable.filter(pk=int(reuse)) if is_id(reuse := str(form.texts["reuse"])) else []
     context = {
         "task": task,
         "form": form,
@@ -47,6 +48,6 @@ def launch_page(request: SignedInRequest, task_id: int) -> HttpResponse:
 
 
 def _initial_texts(request: HttpRequest, task: SavedTask) -> QueryDict:
-    if (run_id := request.GET.get("clone", "")).isdecimal():
+    if is_id(run_id := request.GET.get("clone", "")):
         return texts_of_clone(get_object_or_404(task.runs, pk=int(run_id)), "whole" in request.GET)
     return request.GET

@@ -14,6 +14,13 @@ def is_from_our_page(scope: dict[str, Any]) -> bool:
     return bool(headers.get(b"origin", b"").partition(b"://")[2] == headers.get(b"host"))
 
 
+class NoSuchSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]  # Channels has no types
+    """For any other address, on which Channels' router would raise."""
+
+    async def connect(self) -> None:
+        await self.close()
+
+
 class RunsConsumer(AsyncJsonWebsocketConsumer):  # type: ignore[misc]  # Channels has no types
     async def connect(self) -> None:
         if is_from_our_page(self.scope) and self.scope["user"].is_authenticated:

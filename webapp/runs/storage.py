@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from pivotcore.specs.base import InputError
 from pivotcore.specs.stored import CHECKPOINT_FILE
 from webapp.accounts.models import User
+from webapp.console.models import Session
 from webapp.runs import selectors
 from webapp.runs.models import ACTIVE, Artifact, Pipeline, Run, Status, Sweep
 
@@ -117,6 +118,8 @@ def delete_run(run: Run, user: User, with_dependents: bool) -> None:
                 raise InputError(f"{each} is {each.status}; cancel it first")
             if each.created_by_id != user.pk and not user.is_operator:
                 raise PermissionDenied(f"Someone else launched {each}, so only they or an operator can delete it.")
+        if session := Session.objects.filter(inputs__in=ids).exclude(state=Session.State.CLOSED).first():
+            raise InputError(f"The cell {session.cell} uses {run} or a run that was made from it; disconnect it first")
         touched = set(Pipeline.objects.filter(runs__in=ids))
         Run.objects.filter(pk__in=ids).delete()
         emptied = [pipeline for pipeline in touched if not pipeline.runs.exists()]

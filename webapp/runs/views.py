@@ -76,7 +76,7 @@ def run_log(request: HttpRequest, run_id: int) -> HttpResponse:
 
 @require_POST
 def control(request: SignedInRequest, model: type[Run | Pipeline | Sweep], item_id: int, action: str) -> HttpResponse:
-    item = cast(Run | Pipeline | Sweep, get_object_or_404(model, pk=item_id))
+    item = cast(Run | Pipeline | Sweep, get_object_or_404(model, id=item_id))
     if action == "cancel":
         sessions.stop_if_trial(item, request.user)
     services.ACTIONS[action](item)

@@ -39,7 +39,7 @@ def start_study(request: SignedInRequest, body: StudyIn) -> Status[StudyOut]:
 
 @router.get("/studies/{int:study_id}", response=StudyOut)
 def get_study(request: HttpRequest, study_id: int) -> StudyOut:
-    return _out(get_object_or_404(StudySweep, pk=study_id))
+    return _out(get_object_or_404(StudySweep, id=study_id))
 
 
 @router.get("/studies/{int:study_id}/report.html")

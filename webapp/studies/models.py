@@ -5,7 +5,10 @@ from webapp.runs.models import Sweep
 
 
 class StudySweep(Sweep):
-    """A study that was started. As a sweep, it is cancelled, resumed, searched and compared like any other."""
+    """A study that was started. As a sweep, it is cancelled, resumed, searched and compared like any other.
+
+    Look it up by `id`. Its `pk` is a link, and Django raises when a link is compared with a number that is too large.
+    """
 
     name = models.CharField(max_length=64)
     task_name = models.CharField(max_length=200)  # as it was at the start

@@ -41,7 +41,7 @@ def study_list(request: SignedInRequest) -> HttpResponse:
 
 
 def study_page(request: HttpRequest, study_id: int) -> HttpResponse:
-    sweep = get_object_or_404(StudySweep, pk=study_id)
+    sweep = get_object_or_404(StudySweep, id=study_id)
     runs = list(runs_of(sweep).defer("task_values", "config", "summary"))
     context = {
         "sweep": sweep,
@@ -54,13 +54,13 @@ def study_page(request: HttpRequest, study_id: int) -> HttpResponse:
 
 
 def export_report(request: HttpRequest, study_id: int) -> HttpResponse:
-    sweep = get_object_or_404(StudySweep, pk=study_id)
+    sweep = get_object_or_404(StudySweep, id=study_id)
     html = documents.as_html(selectors.report_of(sweep))
     return HttpResponse(html, headers=attachment(f"{sweep.name}-{sweep.pk}.html"))
 
 
 def export_results(request: HttpRequest, study_id: int) -> HttpResponse:
-    sweep = get_object_or_404(StudySweep, pk=study_id)
+    sweep = get_object_or_404(StudySweep, id=study_id)
     return csv_download(selectors.report_of(sweep).rows(), f"{sweep.name}-{sweep.pk}.csv")
 
 
