@@ -17,7 +17,7 @@ from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.skills import AnyTask
 from webapp.catalog.scene import table_scene, task_scene
 from webapp.catalog.task_files import as_toml, task_as_toml, toml_literal
-from webapp.runs.models import Fact
+from webapp.runs.search import FactValue
 from webapp.spec_form import label_and_unit, titled
 
 register = template.Library()
@@ -106,7 +106,7 @@ def scene(spec: AnyTask, dimensions: bool = True) -> str:
 
 
 @register.filter
-def fact_value(fact: Fact | None) -> str:
+def fact_value(fact: FactValue | None) -> str:
     """A parameter as it was given, and a result to three figures."""
     if fact is None:
         return ""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from django.http import QueryDict
@@ -146,7 +147,7 @@ class SpecForm(Generic[SpecType]):
 
 
 def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
-    for name, schema in spec.model_json_schema()["properties"].items():
+    for name, schema in _properties(type(spec)).items():
         value = getattr(spec, name)
         if isinstance(value, BaseModel):
             yield from _fields(value, f"{prefix}{name}.")
@@ -159,6 +160,11 @@ def _fields(spec: BaseModel, prefix: str = "") -> Iterator[FormField]:
         choices = [""] * may_be_empty + _choices(schema)
         help_text = schema.get("description", "")
         yield FormField(prefix + name, _widget(schema), choices, help_text, texts, may_be_empty=may_be_empty)
+
+
+@cache
+def _properties(model: type[BaseModel]) -> Mapping[str, Any]:
+    return dict(model.model_json_schema()["properties"])
 
 
 def _choices(schema: Mapping[str, Any]) -> list[str]:

@@ -16,8 +16,8 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.kinds import ALL_KINDS
 from pivotcore.specs.statistics import Scores
 from webapp.runs.facts import RESULT
-from webapp.runs.models import Fact, Run
-from webapp.runs.search import Found, Key, RunQuery, facts_by_run
+from webapp.runs.models import Run
+from webapp.runs.search import FactValue, Found, Key, RunQuery, facts_by_run
 
 MOST_RUNS = 200
 MOST_JUDGED_GROUPS = 8
@@ -80,7 +80,7 @@ class Comparison:
         self._result = query.result
 
     @cached_property
-    def facts(self) -> dict[int, dict[str, Fact]]:
+    def facts(self) -> dict[int, dict[str, FactValue]]:
         return facts_by_run(run.pk for run in self.runs)
 
     def text(self, run: Run, key: str) -> str:
@@ -96,6 +96,8 @@ class Comparison:
 
         An input's seed that only repeats the run's own does not count.
         """
+        if len({facts.get(key) for facts in self.facts.values()}) == 1:  # as for most keys
+            return False
         stage, having = key.partition(".")[0], {run.is_pivoting for run in self.runs if self.text(run, key)}
         runs = [run for run in self.runs if run.is_pivoting in having]
         runs = [run for run in runs if stage not in ALL_KINDS or self.text(run, f"{stage}.seed")]
@@ -216,13 +218,13 @@ def table_rows(runs: Sequence[Run]) -> list[list[object]]:
     facts = facts_by_run(run.pk for run in runs)
     keys = sorted({key for own in facts.values() for key in own}, key=lambda key: (not key.startswith(RESULT), key))
 
-    def cell(fact: Fact | None) -> object:
+    def cell(fact: FactValue | None) -> object:
         if fact is None or fact.number is None or not fact.is_one_number:
             return fact and fact.text
         return int(fact.number) if fact.number.is_integer() else fact.number
 
     rows = (
-        [run.pk, run.kind, run.status, ", ".join(run.tags), run.notes, *(cell(facts[run.pk].get(key)) for key in keys)]
+        [run.pk, run.kind, run.status, ", ".join(run.tags), run.notes, *map(cell, map(facts[run.pk].get, keys))]
         for run in runs
     )
     return [["id", "kind", "status", "tags", "notes", *keys], *rows]

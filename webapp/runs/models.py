@@ -203,10 +203,6 @@ class Fact(models.Model):
     def __str__(self) -> str:
         return f"{self.key}={self.text}"
 
-    @property
-    def is_one_number(self) -> bool:
-        return self.number is not None and not self.text.startswith("[")
-
 
 class Artifact(models.Model):
     """A file that a run left. Clients name it by id, never by path."""

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from django.db.models import F, Q, QuerySet
 from ninja import Field, Schema
@@ -67,11 +67,24 @@ class Found:
         return ids
 
 
-def facts_by_run(run_ids: Iterable[int], keys: Iterable[str] | None = None) -> dict[int, dict[str, Fact]]:
-    found: dict[int, dict[str, Fact]] = {run_id: {} for run_id in run_ids}
+class FactValue(NamedTuple):
+    """A comparison reads tens of thousands, for which model instances are too slow."""
+
+    key: str
+    number: float | None
+    text: str
+
+    @property
+    def is_one_number(self) -> bool:
+        return self.number is not None and not self.text.startswith("[")
+
+
+def facts_by_run(run_ids: Iterable[int], keys: Iterable[str] | None = None) -> dict[int, dict[str, FactValue]]:
+    found: dict[int, dict[str, FactValue]] = {run_id: {} for run_id in run_ids}
     facts = Fact.objects.filter(run_id__in=list(found)).exclude(key=TAG)
-    for fact in facts if keys is None else facts.filter(key__in=keys):
-        found[fact.run_id][fact.key] = fact
+    wanted = facts if keys is None else facts.filter(key__in=keys)
+    for run_id, key, number, text in wanted.values_list("run_id", "key", "number", "text"):
+        found[run_id][key] = FactValue(key, number, text)
     return found
 
 
