@@ -19,12 +19,15 @@ export function episodeScene(drawing, episode, tipRadiusM) {
   const keyZ = -0.016;
   const keyN = 10 ** Math.floor(Math.log10(peakN));
   const keyText = (y, text) => label([y + textM / 2, keyZ - textM / 3], text, "start");
+  const keyArrowY = RULER_M + 5 * textM; // each entry starts after the words of the last
+  const keyArrowEndY = keyArrowY + keyN * metresPerN;
+  const keyBoxY = keyArrowEndY + 5 * textM;
   const legend = () => [
     dimension([0, keyZ], [RULER_M, keyZ], textM / 3),
     keyText(RULER_M, `${RULER_M * 1000} mm`),
-    force("force", [0.68 * farM - keyN * metresPerN - 0.045, keyZ], [keyN, 0]),
-    keyText(0.68 * farM - 0.045, `${keyN} N`),
-    ...(episode.estimates ? [box("estimate", [0.76 * farM, keyZ, 0], 2 * textM, textM), keyText(0.76 * farM + textM, "estimate")] : []),
+    force("force", [keyArrowY, keyZ], [keyN, 0]),
+    keyText(keyArrowEndY, `${keyN} N`),
+    ...(episode.estimates ? [box("estimate", [keyBoxY, keyZ, 0], 2 * textM, textM), keyText(keyBoxY + textM, "estimate")] : []),
   ];
 
   function estimatedBox(step) {
