@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from pivotcore.specs.task import Box
@@ -11,6 +12,7 @@ from webapp.compare.comparison import CompareQuery, Comparison
 from webapp.launch.plan import Launch
 from webapp.launch.services import start_pipeline
 from webapp.runs import lifecycle
+from webapp.runs.curves import append_points
 from webapp.runs.models import Status
 from webapp.runs.storage import POLICY_FILES
 
@@ -57,3 +59,21 @@ def test_a_pipeline_that_stops_after_its_teacher_lists_the_teachers_result(signe
 def test_runs_that_lack_the_grouping_key_are_named_by_their_kind(pipeline):
     groups = Comparison(CompareQuery(group=["teacher.reward"])).groups
     assert [group.name for group in groups[:2]] == ["demos", "teacher: teacher.reward=dynamics"]
+
+
+def test_a_result_from_training_says_whose_it_is(signed_in, pipeline):
+    in_training = {key: value for key, value in RESULT.items() if key not in ("plant", "controller")}
+    lifecycle.end(lifecycle.claim_next("test"), Status.FINISHED, summary={})
+    for words in (r"Teacher\s*<small>is given.*--controller teacher", r"Student\s*<small>sees only"):
+        lifecycle.end(lifecycle.claim_next("test"), Status.FINISHED, summary=in_training)
+        page = signed_in.get(pipeline.get_absolute_url()).text
+        assert re.search(f"Simulated, in training.*{words}", page, re.S)
+
+
+def test_a_plots_csv_says_which_group_each_point_is_in(signed_in, pipeline):
+    teacher = pipeline.runs.get(kind="teacher")
+    append_points(teacher.pk, {"clean_success": np.array([[500, 2, 0.5]], float)})
+    response = signed_in.get("/api/compare/curves.csv?kind=teacher&group=teacher.reward&key=clean_success")
+    rows = ["run,step,seconds,clean_success,teacher.reward", f"{teacher.pk},500,2.0,0.5,dynamics"]
+    assert response.content.decode("utf-8-sig").split() == rows
+    assert "clean_success.csv" in response["Content-Disposition"]

@@ -1,6 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from django.http import HttpRequest, HttpResponse
+from django.utils.text import slugify
 from ninja import Query, Router
 from pydantic import BaseModel
 
@@ -9,7 +10,6 @@ from webapp.compare.comparison import CompareQuery, Comparison, GroupFigures, Ve
 from webapp.compare.overlay import CurveQuery, Line, lines
 from webapp.runs.api import as_json
 from webapp.runs.curves import read_points_by_run
-from webapp.runs.models import Run
 from webapp.runs.search import Found, Key, RunQuery
 from webapp.transfers import csv_download
 
@@ -56,11 +56,12 @@ def export_runs(request: HttpRequest, query: Query[RunQuery]) -> HttpResponse:
 
 @router.get("/compare/curves.csv", url_name="curves-csv")
 def export_curves(request: HttpRequest, query: Query[CompareQuery], key: Key) -> HttpResponse:
-    """Every point of one curve, neither thinned nor smoothed."""
-    return csv_download(_curve_rows(Comparison(query).runs, key), "curves.csv")
+    """Every point of one curve, neither thinned nor smoothed. The keys of `group` follow as further columns."""
+    return csv_download(_curve_rows(Comparison(query), key), f"{slugify(key) or 'curve'}.csv")
 
 
-def _curve_rows(runs: Sequence[Run], key: str) -> Iterator[Sequence[object]]:
-    yield "run", "step", "seconds", key
-    for run_id, points in read_points_by_run([run.pk for run in runs], key).items():
-        yield from ((run_id, int(step), *rest) for step, *rest in points.tolist())
+def _curve_rows(found: Comparison, key: str) -> Iterator[Sequence[object]]:
+    yield "run", "step", "seconds", key, *found.group_keys
+    groups = {run.pk: [found.text(run, own) for own in found.group_keys] for run in found.runs}
+    for run_id, points in read_points_by_run(list(groups), key).items():
+        yield from ((run_id, int(step), *rest, *groups[run_id]) for step, *rest in points.tolist())
