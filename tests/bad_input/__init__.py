@@ -1,0 +1,1 @@
+"""Bad input for every page, operation, socket and reader of files."""
