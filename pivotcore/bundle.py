@@ -14,6 +14,7 @@ from pivotcore.learning.actor import POLICY_FILE
 from pivotcore.learning.policy import Policy, TeacherController
 from pivotcore.learning.student import ESTIMATOR_FILE
 from pivotcore.learning.student_folder import load_student
+from pivotcore.learning.torch_state import one_thread
 from pivotcore.learning.world_action import STUDENT_FILE
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
 from pivotcore.perception.views import View
@@ -57,7 +58,8 @@ class Bundle:
                 raise InputError(f"mask: a student needs {IMAGE_HEIGHT_PX} rows of {IMAGE_WIDTH_PX} pixels")
             canvas = self.view.canvas_of(np.where(mask, 255, 0).astype(np.uint8), self.task.camera)
             observation.sight = Sight(self.view.shrink(canvas)[None], np.array([self.task.camera.position_m]))
-        command = self.controller.act(observation)
+        with one_thread():
+            command = self.controller.act(observation)
         return command.offset_m[0], bool(command.stop[0])
 
 

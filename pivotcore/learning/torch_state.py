@@ -1,6 +1,8 @@
-"""The device and number type to train with, and the state of networks and optimisers as plain arrays."""
+"""The device, number type and threads to compute with, and the state of networks and optimisers as plain arrays."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
@@ -15,6 +17,17 @@ def fastest_type() -> torch.dtype:
     """bfloat16 halves the time of an update where the CPU has instructions for it, and is far slower where not."""
     native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native and best_device().type == "cpu" else torch.float32
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For a step in someone else's program. Threads that share one frame spin for each other on a busy machine."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def module_arrays(module: torch.nn.Module) -> Arrays:
