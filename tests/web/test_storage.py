@@ -62,7 +62,9 @@ def test_an_imported_run_brings_its_curves_and_log(folder, owner, signed_in):
     teacher = import_folder(folder, owner).runs.last()
     loss = next(curve for curve in curves.read_curves(teacher) if curve.key == "critic_loss")
     assert (loss.steps, loss.seconds, loss.values) == ([5, 9], [0.5, 0.9], [2, None])
-    assert "Resuming from step 5" in signed_in.get(f"/runs/{teacher.pk}").text
+    page = signed_in.get(f"/runs/{teacher.pk}").text
+    assert "Resuming from step 5" in page
+    assert 'data-key="critic_loss"' in page
 
 
 def test_a_damaged_folder_imports_nothing(api, folder, tmp_path):

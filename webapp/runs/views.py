@@ -129,7 +129,10 @@ def _report(runs: Sequence[Run]) -> dict[str, Any]:
     finished = [run for run in started if run.status == Status.FINISHED]
     return state_of(runs) | {
         "runs": runs,
-        "charts": [(run, f"id={run.pk}", [run], curve_labels([run]) if run.attempt else {}) for run in reversed(runs)],
+        "charts": [
+            (run, f"id={run.pk}", [run], curve_labels([run]) if run.attempt or run in finished else {})
+            for run in reversed(runs)
+        ],
         "with_policy": next(filter(storage.has_policy, finished), None),
         "cause_of_end": next((run for run in runs if run.reason), None),
         "judged": next((run for run in finished if "clean_success_interval" in (run.summary or {})), None),
