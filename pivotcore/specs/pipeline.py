@@ -1,6 +1,5 @@
 """A task with a config for each kind of run, built from a task file, a preset and dotted overrides."""
 
-import copy
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -110,15 +109,16 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def with_overrides(values: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of nested `values` in which each dotted key of `overrides` is set."""
-    merged = copy.deepcopy(dict(values))
+    """Nested `values` with each dotted key of `overrides` set. Only the tables that change are copied."""
+    merged = dict(values)
     for dotted_key, value in overrides.items():
         *sections, key = dotted_key.split(".")
         table = merged
         for section in sections:
-            table = table.setdefault(section, {})
-            if not isinstance(table, dict):
+            if not isinstance(inner := table.get(section, {}), dict):
                 raise InputError(f"{dotted_key}: {section} is a value, not a table")
+            table[section] = dict(inner)
+            table = table[section]
         table[key] = value
     return merged
 
