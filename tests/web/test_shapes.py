@@ -239,7 +239,7 @@ def pushing_episode(task, number, is_student):
     outcome = Outcome(
         **dict.fromkeys(("success", "clean_success"), not is_student),
         **dict.fromkeys(("peak_force_n", "peak_10ms_force_n"), max(forces_n)),
-        cause="ran out of time" if is_student else None,
+        cause="ran out of time on another face" if is_student else None,
         final_angle_deg=np.degrees(errand.angle_rad[-1]),
         final_distance_m=errand.distance_m[-1],
         seconds=3,
@@ -278,7 +278,8 @@ def test_an_episode_replays_in_three_dimensions(page, lab, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "out.zip")
 
     viewer = page.locator("episode-viewer")
-    expect(viewer.locator("option")).to_have_text(["✕ 1 · <b>mug</b>, ran out of time", re.compile("✓ 0 · wedge")])
+    failure = "✕ 1 · <b>mug</b>, ran out of time on another face"
+    expect(viewer.locator("option")).to_have_text([failure, re.compile("✓ 0 · wedge")])
     expect(viewer.locator(".caption")).to_contain_text(re.compile(r"episode 1: <b>mug</b>.*ends \d+ mm and \d+° off"))
     assert viewer.locator(".caption").evaluate("caption => caption.scrollWidth <= caption.clientWidth")
     expect(viewer.locator(".plot")).to_contain_text(re.compile("Distance.*Rotation.*Force"))
