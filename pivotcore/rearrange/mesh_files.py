@@ -12,7 +12,7 @@ import numpy as np
 import trimesh
 from trimesh.exchange.stl import load_stl_binary
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.scans import MOST_TRIANGLES, check_file
 from pivotcore.trials.interfaces import Floats
 
@@ -25,13 +25,11 @@ Y_UP_TO_Z_UP = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
 
 def read_triangles(path: Path) -> Floats:
     """Three corners for each, in the file's own unit."""
-    try:
+    with refusing_os_errors(path):
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: not a file")
         check_file(path, path.stat().st_size)
         content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     try:
         triangles = {".stl": _stl, ".obj": _obj, ".glb": _glb}[path.suffix.lower()](content)
     except InputError as error:

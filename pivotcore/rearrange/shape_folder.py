@@ -9,7 +9,7 @@ import trimesh
 
 from pivotcore.rearrange.mesh_files import read_triangles
 from pivotcore.rearrange.shapes import Shape, shape_of
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.scans import LONGEST_M, SHORTEST_M, size_text
 from pivotcore.trials.interfaces import Floats
 
@@ -50,18 +50,13 @@ def is_flat(points: Floats, length: float) -> bool:
 
 def write_shape(folder: Path, pieces_m: Sequence[trimesh.Trimesh]) -> None:
     """The folder appears whole or not at all, and never replaces one that holds anything."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
-            (whole := Path(scratch, "pieces")).mkdir()
-            for number, piece in enumerate(pieces_m):
-                piece.export(whole / f"piece_{number}.stl")
-            whole.rename(folder)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
+    with refusing_os_errors(folder), tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as scratch:
+        (whole := Path(scratch, "pieces")).mkdir()
+        for number, piece in enumerate(pieces_m):
+            piece.export(whole / f"piece_{number}.stl")
+        whole.rename(folder)
 
 
 def _listing(folder: Path) -> list[Path]:
-    try:
+    with refusing_os_errors(folder):
         return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None

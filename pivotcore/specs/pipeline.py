@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.demos import DemosConfig
 from pivotcore.specs.configs.teacher import TeacherConfig
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.presets import preset_values
 from pivotcore.specs.skills import AnyTask, parse_task, skill_of
@@ -27,11 +27,8 @@ class Pipeline:
 
 
 def read_task_file(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            return with_absolute_meshes(read_task(file, str(path)), path.parent)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    with refusing_os_errors(path), path.open("rb") as file:
+        return with_absolute_meshes(read_task(file, str(path)), path.parent)
 
 
 def read_task(file: IO[bytes], name: str) -> dict[str, Any]:

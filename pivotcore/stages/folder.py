@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.job import Job, Reporter
 from pivotcore.specs.kinds import KINDS, kinds_of, trained_kind
 from pivotcore.specs.pipeline import MESHES_KEY, Pipeline, meshes_of, with_overrides
@@ -48,11 +48,9 @@ def run_pipeline(
         raise InputError(f"--until: {until!r} is not one of {', '.join(kinds)}")
     check_meshes_exist(pipeline.task)
     summaries = _reusable_summaries(pipeline, folder)
-    try:
+    with refusing_os_errors(f"--out: {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
         _write_report(pipeline, folder, summaries)
-    except OSError as error:
-        raise InputError(f"--out: {folder}: {error.strerror}") from None
     for kind in list(kinds)[len(summaries) : list(kinds).index(until) + 1]:
         inputs = {name: folder / name for name in kinds[kind].inputs}
         with journal(folder / kind, reporter_for(kind)) as reporter:

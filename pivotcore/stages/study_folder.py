@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.job import Job, Reporter
 from pivotcore.specs.kinds import kind_named
 from pivotcore.specs.skills import AnyTask, parse_task
@@ -61,14 +61,12 @@ class StudyFolder:
         self._check_is_ours()
 
     def prepare(self) -> None:
-        try:
+        with refusing_os_errors(f"--out: {self._folder}"):
             (self._folder / "runs").mkdir(parents=True, exist_ok=True)
             self._record.write(self._folder / STUDY_FILE)
             for each in self._planned:
                 for seed, runs in each.seeds.items():
                     _link(self._folder / "pipelines" / f"{each.condition.slug}-seed-{seed}", runs)
-        except OSError as error:
-            raise InputError(f"--out: {self._folder}: {error.strerror}") from None
 
     def run(self, reporter_for: Callable[[FolderRun], Reporter]) -> Iterator[FolderRun]:
         """Do each run that has not finished, from its checkpoint if it has one, and yield it when it has."""

@@ -19,9 +19,9 @@ from pydantic_core import to_json
 
 from pivotcore.perception.camera_model import intrinsic_matrix
 from pivotcore.perception.perceiver import Percept
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
 from pivotcore.specs.console import AnySetup
+from pivotcore.specs.errors import refusing_os_errors
 from pivotcore.specs.stored import FORMAT_VERSION
 from pivotcore.trials.interlock import Status
 
@@ -49,10 +49,8 @@ class TrialLog:
     """A thread encodes and writes. Each step is a chunk that goes to the system at once, so a crash keeps it."""
 
     def __init__(self, path: Path, setup: AnySetup, calibration: Calibration, on_failure: Callable[[], None]) -> None:
-        try:
+        with refusing_os_errors(path):
             self._file = path.open("xb")
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}") from None
         self._on_failure, self._writer = on_failure, Writer(self._file)
         self.has_failed = False
         self._channels: dict[str, int] = {}

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotlab.commands.up import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
@@ -24,10 +24,8 @@ def backup(file: Archive, data: DataOption = DEFAULT_DATA_DIR) -> None:
     open_installation(data, with_example=False)
     from webapp.backup import back_up
 
-    try:
+    with refusing_os_errors(file):
         back_up(file)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
     print(f"Wrote {file}, {file.stat().st_size:,} bytes.")
 
 
@@ -38,8 +36,6 @@ def restore(file: Archive, data: DataOption = DEFAULT_DATA_DIR) -> None:
     open_installation(data, with_example=False)
     from webapp.backup import restore_from
 
-    try:
+    with refusing_os_errors(file):
         restore_from(file)
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
     print(f"Restored {file} into {data}.")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 
 if TYPE_CHECKING:
     from pivotcore.specs.configs.base import RunConfig
@@ -74,10 +74,8 @@ def run_beside(
     from pivotcore.stages.execute import execute
     from pivotlab.terminal import Bar, progress_bars
 
-    try:
+    with refusing_os_errors(folder):
         (parent := folder / f"{kind}s").mkdir(exist_ok=True)
         own_folder = Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=parent))
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}") from None
     with progress_bars() as bars:
         return execute(kind, Job(task, config, inputs, own_folder, Bar(bars, kind))), own_folder

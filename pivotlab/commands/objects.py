@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.errors import refusing_os_errors
 from pivotlab.commands.up import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
@@ -25,11 +25,8 @@ def import_objects(
     from webapp.catalog.object_sheet import read_objects
     from webapp.catalog.task_files import toml_literal
 
-    try:
-        with file.open("rb") as content:
-            sheet = read_objects(content, str(file))
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
+    with refusing_os_errors(file), file.open("rb") as content:
+        sheet = read_objects(content, str(file))
     effects = ["read"] * len(sheet.objects)
     if not dry_run:
         from pivotlab.serving.installation import open_installation

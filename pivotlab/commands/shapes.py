@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.units import Unit
 
 if TYPE_CHECKING:
@@ -36,10 +36,8 @@ def shapes(
         (measures := read_scan(path).measures).check_unit(units, path)
         if measures.hole_share >= NOTABLE_HOLES:
             print(f"{path}: closing holes, {measures.hole_share:.0%} of its surface", file=sys.stderr)
-    try:
+    with refusing_os_errors(f"--out: {out}"):
         out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"--out: {out}: {error.strerror}") from None
     found = {}
     for name, path in named.items():
         print(f"Splitting {path}", file=sys.stderr)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 
 if TYPE_CHECKING:
     from pivotcore.specs.console import AnySetup, Order
@@ -183,8 +183,6 @@ def _setup(
 
 
 def _check_is_new(path: Path, option: str) -> None:
-    try:
+    with refusing_os_errors(f"{option}: {path}"):
         path.open("x").close()
         path.unlink()
-    except OSError as error:
-        raise InputError(f"{option}: {path}: {error.strerror}") from None

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from django.db import DatabaseError
 from django.urls import reverse
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from webapp.data_folder import create_data_folder
 
 ADDRESS_FILE = "address"
@@ -19,10 +19,8 @@ ADDRESS_FILE = "address"
 
 def open_installation(data: Path, with_example: bool = True) -> None:
     """Processes that start afterwards inherit the folder. Models can be imported only after this."""
-    try:
+    with refusing_os_errors(f"--data: {data}"):
         data = create_data_folder(data)
-    except OSError as error:
-        raise InputError(f"--data: {data}: {error.strerror}") from None
     os.environ.update(PIVOTLAB_DATA=str(data), DJANGO_SETTINGS_MODULE="webapp.settings")
     django.setup()
     from webapp.catalog.services import add_example_if_empty

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotlab.serving.service import Service
 
 LOOPBACK = "127.0.0.1"
@@ -21,12 +21,10 @@ POLL_PERIOD_S = 0.25
 
 def free_port(host: str, port: int = 0) -> int:
     """Check that the port can be listened on. For 0, the system picks one."""
-    try:
+    with refusing_os_errors(f"--host {host} --port {port}"):
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         with socket.create_server((host, port), family=family) as listener:
             return int(listener.getsockname()[1])
-    except OSError as error:
-        raise InputError(f"--host {host} --port {port}: {error.strerror}") from None
 
 
 def private_redis() -> Service:
