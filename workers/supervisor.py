@@ -43,7 +43,7 @@ def supervise(run: Run, stopping: threading.Event) -> None:
         with _own_folder(run):
             status, reason = _watch(run, recorder, stopping)
         # In this file a NaN has become null, which databases and browsers accept.
-        summary = RunRecord.read(run.folder / "run.json").summary if status == Status.FINISHED else None
+        summary = RunRecord.of(run.folder).summary if status == Status.FINISHED else None
     except Exception as error:
         logger.exception("Could not supervise %s", run)
         status, reason, summary = Status.FAILED, f"The worker could not supervise it: {error}", None

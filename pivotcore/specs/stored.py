@@ -15,7 +15,7 @@ from pivotcore.specs.skills import AnyTask
 
 FORMAT_VERSION = 1
 CHECKPOINT_FILE = "checkpoint.safetensors"  # in the folder of a training run, until it has finished
-LOG_FILE, METRICS_FILE = "log.txt", "metrics.json"
+RECORD_FILE, LOG_FILE, METRICS_FILE = "run.json", "log.txt", "metrics.json"
 SHAPES_LINK = "shapes"  # in the folder of a web app's pipeline, to the sets that its tasks can name
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)  # of a damaged zip file
 
@@ -64,13 +64,17 @@ class Versioned(BaseModel):
 
 
 class RunRecord(Versioned):
-    """`run.json` in each run's folder."""
+    """RECORD_FILE in each run's folder."""
 
     kind: str
     task: AnyTask
     config: dict[str, Any]
     versions: dict[str, str]  # of the packages that decide the result
     summary: dict[str, Any] | None = None  # set once the run has finished; always has `seconds`
+
+    @classmethod
+    def of(cls, run_folder: Path) -> Self:
+        return cls.read(run_folder / RECORD_FILE)
 
 
 class MetricRow(BaseModel):

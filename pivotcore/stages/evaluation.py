@@ -17,9 +17,7 @@ MOST_REPLAYS = 50  # of each controller's clean episodes, and as many of its fai
 
 def run(job: Job[EvaluationConfig]) -> dict[str, Any]:
     config = job.config
-    trained_on = pivoting_only(
-        RunRecord.read(job.inputs[trained_kind(job.inputs)] / "run.json").task, "this evaluation"
-    )
+    trained_on = pivoting_only(RunRecord.of(job.inputs[trained_kind(job.inputs)]).task, "this evaluation")
     check_fits(job.task, trained_on)
     configs = [config]
     if config.controller == "student" and config.teacher_episodes:

@@ -10,7 +10,7 @@ from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.job import Job
 from pivotcore.specs.kinds import kind_named
 from pivotcore.specs.skills import AnyTask
-from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord
+from pivotcore.specs.stored import CHECKPOINT_FILE, RECORD_FILE, RunRecord
 
 RECORDED_PACKAGES = ("pivotlab", "torch", "numpy", "mujoco", "robosuite", "pyomo", "highspy", "casadi")
 
@@ -27,10 +27,10 @@ def execute(
         config=job.config.model_dump(mode="json"),
         versions={package: version(package) for package in RECORDED_PACKAGES},
     )
-    record.write(job.folder / "run.json")
+    record.write(job.folder / RECORD_FILE)
     summary = stage() if stage else import_module(kind_named(kind, job.task.skill).stage).run(job)
     seconds = summary.pop("resumed_at_s", 0) + time.perf_counter() - started_s
     record.summary = {"seconds": round(seconds, 2), **summary}
-    record.write(job.folder / "run.json")
+    record.write(job.folder / RECORD_FILE)
     (job.folder / CHECKPOINT_FILE).unlink(missing_ok=True)
     return record.summary

@@ -11,13 +11,13 @@ from pivotcore.specs.job import Job, Reporter
 from pivotcore.specs.kinds import KINDS, kinds_of, trained_kind
 from pivotcore.specs.pipeline import MESHES_KEY, Pipeline, meshes_of, with_overrides
 from pivotcore.specs.skills import AnyTask, parse_task
-from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, SHAPES_LINK, RunRecord, replacing
+from pivotcore.specs.stored import CHECKPOINT_FILE, FORMAT_VERSION, RECORD_FILE, SHAPES_LINK, RunRecord, replacing
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
 
 
 def read_records(folder: Path) -> dict[str, RunRecord]:
-    paths = {kind: folder / kind / "run.json" for kind in KINDS}
+    paths = {kind: folder / kind / RECORD_FILE for kind in KINDS}
     return {kind: RunRecord.read(path) for kind, path in paths.items() if path.exists()}
 
 

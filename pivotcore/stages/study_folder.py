@@ -14,7 +14,7 @@ from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.job import Job, Reporter
 from pivotcore.specs.kinds import kind_named
 from pivotcore.specs.skills import AnyTask, parse_task
-from pivotcore.specs.stored import METRICS_FILE, RunRecord, StoredMetrics, Versioned
+from pivotcore.specs.stored import METRICS_FILE, RECORD_FILE, RunRecord, StoredMetrics, Versioned
 from pivotcore.specs.sweep import DistinctRuns
 from pivotcore.stages.execute import execute
 from pivotcore.stages.journal import journal
@@ -41,7 +41,7 @@ class FolderRun:
     folder: Path
 
     def finished(self) -> FinishedRun | None:
-        path = self.folder / "run.json"
+        path = self.folder / RECORD_FILE
         summary = RunRecord.read(path).summary if path.exists() else None
         return None if summary is None else FinishedRun(summary, self.folder, self._curve)
 

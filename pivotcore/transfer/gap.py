@@ -104,7 +104,7 @@ def write_overlay(folder: Path, trials: Sequence[Recorded], simulations: Mapping
 def _trained_on(inputs: Mapping[str, Path], controller: str) -> Task:
     if controller not in inputs:
         raise InputError(f"These trials ran a {controller}, and no finished {controller} was given")
-    return pivoting_only(RunRecord.read(inputs[controller] / "run.json").task, "simulation beside trials")
+    return pivoting_only(RunRecord.of(inputs[controller]).task, "simulation beside trials")
 
 
 def _held(signals: Floats, steps: int, is_unknown_after: bool = False) -> Floats:

@@ -30,7 +30,7 @@ def fitness_checks(setup: Setup, camera_m: Point | None) -> list[Check]:
 
 
 def _envelope_check(setup: Setup) -> Check:
-    summary = RunRecord.read(setup.inputs["envelope"] / "run.json").summary
+    summary = RunRecord.of(setup.inputs["envelope"]).summary
     assert summary is not None
     on_cell = changed(setup.task, {"robot.stiffness_n_per_m": setup.config.cell.robot.stiffness_n_per_m})
     why = why_outside(summary, on_cell)
@@ -61,7 +61,7 @@ def _misfit(setup: Setup) -> str | None:
 def _camera_misfit(setup: Setup, camera_m: Point | None) -> str | None:
     if setup.config.controller != "student" or camera_m is None:
         return None
-    spread_m = StudentConfig.parse(RunRecord.read(setup.inputs["student"] / "run.json").config).camera_spread_m
+    spread_m = StudentConfig.parse(RunRecord.of(setup.inputs["student"]).config).camera_spread_m
     x_m, y_m, z_m = camera_m
     trained_m = setup.trained_on.camera.position_m
     mirrored_m = math.copysign(x_m, trained_m[0]), y_m, z_m  # either side of the plane of motion will do
@@ -83,7 +83,7 @@ def camera_misfit(
 
 def force_check(setup: AnySetup, longest_command_n: float | None) -> Check:
     cell, controller, label = setup.config.cell, setup.config.controller, "Force within the cell's limit"
-    summary = RunRecord.read(setup.inputs["evaluation"] / "run.json").summary if "evaluation" in setup.inputs else None
+    summary = RunRecord.of(setup.inputs["evaluation"]).summary if "evaluation" in setup.inputs else None
     results = (summary, summary.get("teacher")) if summary and summary["plant"] == "arm" else ()
     if result := next((result for result in results if result and result["controller"] == controller), None):
         force_n, source = result["peak_force_p95_n"], "in evaluation (95th percentile)"

@@ -139,9 +139,9 @@ def repair(recording: Annotated[Path, typer.Argument(metavar="FILE.mcap")]) -> N
 
 
 def _newest_envelope(folder: Path, controller: str) -> dict[str, Path]:
-    from pivotcore.specs.stored import RunRecord
+    from pivotcore.specs.stored import RECORD_FILE, RunRecord
 
-    for path in sorted(folder.glob("envelopes/*/run.json"), reverse=True):
+    for path in sorted(folder.glob(f"envelopes/*/{RECORD_FILE}"), reverse=True):
         if (RunRecord.read(path).summary or {}).get("controller") == controller:
             return {"envelope": path.parent}
     return {}

@@ -74,7 +74,7 @@ def end(run: Run, status: Status, reason: str) -> None:
     """A trial whose worker died may still have stopped in good order, and left its summary."""
     summary = None
     with suppress(InputError):
-        summary = RunRecord.read(run.folder / "run.json").summary
+        summary = RunRecord.of(run.folder).summary
     with suppress(InputError):
         repair_recording(run.folder / RECORDING_FILE)
     if summary and summary["judged_by"] in UNTRUSTED_SOURCES:  # a student does not mark its own work

@@ -19,7 +19,7 @@ from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
 from pivotcore.specs.kinds import KINDS, Kind, kind_named, kinds_of
 from pivotcore.specs.skills import TASK_MODELS
-from pivotcore.specs.stored import METRICS_FILE, ZIP_ERRORS, RunRecord, StoredMetrics
+from pivotcore.specs.stored import METRICS_FILE, RECORD_FILE, ZIP_ERRORS, RunRecord, StoredMetrics
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask
 from webapp.catalog.services import find_or_add_task
@@ -76,7 +76,7 @@ def import_folder(folder: Path, user: User) -> Pipeline:
             undo.callback(shutil.rmtree, run.folder, ignore_errors=True)
             _copy(folder, kind, run)
             if not run.is_pivoting:
-                record.write(run.folder / "run.json")
+                record.write(run.folder / RECORD_FILE)
             drop_paths_from_weights(run.folder)  # which also refuses weights that are damaged
             _take_curves(folder / kind / METRICS_FILE, run)
             storage.take_stock(run)
@@ -88,14 +88,14 @@ def import_folder(folder: Path, user: User) -> Pipeline:
 
 
 def _kinds_in(folder: Path) -> dict[str, Kind]:
-    first = next((path for kind in KINDS if (path := folder / kind / "run.json").is_file()), None)
+    first = next((path for kind in KINDS if (path := folder / kind / RECORD_FILE).is_file()), None)
     return kinds_of(RunRecord.read(first).task.skill) if first else {}
 
 
 def _finished_records(folder: Path) -> dict[str, RunRecord]:
     records = {}
     for kind in (kinds := _kinds_in(folder)):
-        path = folder / kind / "run.json"
+        path = folder / kind / RECORD_FILE
         # Through JSON again, in which NaN becomes null.
         record = path.is_file() and RunRecord.model_validate(json.loads(RunRecord.read(path).model_dump_json()))
         if not record or record.summary is None:

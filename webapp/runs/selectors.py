@@ -43,7 +43,7 @@ def descendants(run: Run) -> list[Run]:
 
 def package_versions(run: Run) -> dict[str, str]:
     try:
-        return RunRecord.read(run.folder / "run.json").versions
+        return RunRecord.of(run.folder).versions
     except InputError:
         return {}
 

@@ -13,7 +13,7 @@ from django.template.defaultfilters import filesizeformat
 from pydantic import BaseModel
 
 from pivotcore.specs.base import InputError
-from pivotcore.specs.stored import CHECKPOINT_FILE
+from pivotcore.specs.stored import CHECKPOINT_FILE, RECORD_FILE
 from webapp.accounts.models import User
 from webapp.console.models import Session
 from webapp.runs import selectors
@@ -21,7 +21,7 @@ from webapp.runs.models import ACTIVE, Artifact, Pipeline, Run, Status, Sweep
 
 RESERVE_BYTES = 500 * 2**20  # for the database, and the checkpoint of a run in progress
 POLICY_FILES = ("policy.safetensors", "student.safetensors")  # either is a controller by itself
-BUNDLED_FILES = (*POLICY_FILES, "estimator.safetensors", "run.json")
+BUNDLED_FILES = (*POLICY_FILES, "estimator.safetensors", RECORD_FILE)
 
 
 class Disk(BaseModel):
