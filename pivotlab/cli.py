@@ -6,6 +6,7 @@ import typer
 
 from pivotcore.specs.errors import InputError
 from pivotlab.commands.backup import backup, restore
+from pivotlab.commands.cell import calibrate, conform, tags
 from pivotlab.commands.check import check
 from pivotlab.commands.evaluate import evaluate
 from pivotlab.commands.objects import objects
@@ -15,7 +16,7 @@ from pivotlab.commands.shapes import shapes
 from pivotlab.commands.study import study
 from pivotlab.commands.token import token
 from pivotlab.commands.tools import envelope, fit, gap
-from pivotlab.commands.trial import calibrate, conform, repair, tags, trial
+from pivotlab.commands.trial import repair, trial
 from pivotlab.commands.up import up
 
 app = typer.Typer(

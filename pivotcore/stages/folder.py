@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,11 @@ def read_result(folder: Path) -> tuple[AnyTask, dict[str, Path]]:
     if (name := meshes_of(values := task.model_dump(mode="json"))) and (meshes := folder / SHAPES_LINK / name).is_dir():
         task = parse_task(with_overrides(values, {MESHES_KEY: str(meshes.resolve())}))
     return task, {kind: folder / kind for kind in finished}
+
+
+def check_has_controller(folder: Path, inputs: Mapping[str, Path], controller: str) -> None:
+    if controller != "mpc" and controller not in inputs:  # which needs no training
+        raise InputError(f"controller: {folder} holds no finished {controller}")
 
 
 def check_meshes_exist(task: AnyTask) -> None:

@@ -1,1 +1,1 @@
-"""One module per command. Each imports what is slow inside its function, so that --help stays quick."""
+"""The commands. Each imports what is slow inside its function, so that --help stays quick."""

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pivotcore.specs.errors import InputError, refusing_os_errors
-from pivotlab.commands.up import DataOption
+from pivotlab.commands.options import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
 Archive = Annotated[Path, typer.Argument(metavar="FILE.tar")]

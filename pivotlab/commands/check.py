@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pivotlab.commands.options import AsJson
+
 if TYPE_CHECKING:
     from pivotcore.planning.feasibility import Feasibility
 
@@ -14,7 +16,7 @@ def check(
     assignments: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a dotted key of the task")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Tell in seconds what share of a task's range can be pivoted, with what force, and what blocks the rest."""
     from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file

@@ -9,20 +9,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pivotcore.specs.errors import InputError, refusing_os_errors
+from pivotcore.specs.errors import refusing_os_errors
+from pivotlab.commands.options import AsJson, ControllerOption, ResultFolder
 
 if TYPE_CHECKING:
     from pivotcore.specs.configs.base import RunConfig
     from pivotcore.specs.skills import AnyTask
 
-ResultFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object")]
 FURTHER_EPISODES = ("teacher_episodes", "unseen_episodes")  # none, unless `--set` asks for them
 
 
 def evaluate(
     folder: ResultFolder,
-    controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
+    controller: ControllerOption = "student",
     plant: Annotated[str, typer.Option(metavar="arm|fast")] = "arm",
     episodes: Annotated[int | None, typer.Option(metavar="N", help="By default 50, or 300 for rearrange")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the worlds; no seed repeats those of training")] = 1,
@@ -40,7 +39,7 @@ def evaluate(
     from pivotcore.specs.pipeline import parse_assignments, parse_changes, with_overrides
     from pivotcore.specs.skills import parse_task, pivoting_only
     from pivotcore.specs.world import check_fits
-    from pivotcore.stages.folder import check_meshes_exist, read_result
+    from pivotcore.stages.folder import check_has_controller, check_meshes_exist, read_result
     from pivotlab.terminal import describe_evaluation
 
     overrides = parse_changes(changes)
@@ -59,8 +58,7 @@ def evaluate(
     config, task = model.parse(values.pop("evaluation")), parse_task(values)
     check_fits(task, trained_on)
     check_meshes_exist(task)
-    if (controller := config.model_dump()["controller"]) != "mpc" and controller not in inputs:
-        raise InputError(f"controller: {folder} holds no finished {controller}")
+    check_has_controller(folder, inputs, config.model_dump()["controller"])
 
     summary, _ = run_beside(folder, "evaluation", task, config, inputs)
     print(json.dumps(summary, indent=2) if as_json else describe_evaluation(summary))

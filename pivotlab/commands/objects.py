@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from pivotcore.specs.errors import refusing_os_errors
-from pivotlab.commands.up import DataOption
+from pivotlab.commands.options import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
 objects = typer.Typer(help="The web app's catalog of objects.", no_args_is_help=True)

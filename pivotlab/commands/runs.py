@@ -1,11 +1,10 @@
 """`pivotlab runs import`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from pivotlab.commands.up import DataOption
+from pivotlab.commands.options import DataOption, ResultFolder
 from webapp.data_folder import DEFAULT_DATA_DIR
 
 runs = typer.Typer(help="The web app's runs.", no_args_is_help=True)
@@ -13,7 +12,7 @@ runs = typer.Typer(help="The web app's runs.", no_args_is_help=True)
 
 @runs.command("import")
 def import_runs(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `pivotlab run` wrote")],
+    folder: ResultFolder,
     data: DataOption = DEFAULT_DATA_DIR,
     user: Annotated[str | None, typer.Option(help="Whose they are; by default the owner's")] = None,
 ) -> None:

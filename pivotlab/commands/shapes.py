@@ -9,6 +9,7 @@ import typer
 
 from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.units import Unit
+from pivotlab.commands.options import AsJson
 
 if TYPE_CHECKING:
     from pivotcore.specs.scans import ObjectFacts
@@ -18,7 +19,7 @@ def shapes(
     scans: Annotated[list[Path], typer.Argument(metavar="SCAN...", help="STL, OBJ or GLB files, one per object")],
     units: Annotated[Unit, typer.Option(help="Of the files' coordinates")],
     out: Annotated[Path, typer.Option(metavar="FOLDER", help="For a task's object.meshes; it may hold other objects")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Split scans into convex pieces for the rearrange skill, and find their stable poses."""
     from pivotcore.specs.scans import NOTABLE_HOLES, object_name

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pivotlab.commands.up import DataOption
+from pivotlab.commands.options import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
 

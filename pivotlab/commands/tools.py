@@ -7,7 +7,8 @@ from typing import Annotated, Any
 import typer
 
 from pivotcore.specs.errors import InputError
-from pivotlab.commands.evaluate import AsJson, ResultFolder, run_beside
+from pivotlab.commands.evaluate import run_beside
+from pivotlab.commands.options import AsJson, ControllerOption, ResultFolder
 
 Recordings = Annotated[list[Path], typer.Argument(metavar="FILE.mcap...", help="Trials of DIR's policy on one box")]
 Changes = Annotated[
@@ -21,7 +22,7 @@ def envelope(
     folder: ResultFolder,
     x: Axis = "object.mass_kg",
     y: Axis = "friction.finger",
-    controller: Annotated[str, typer.Option(metavar="student|teacher|mpc")] = "student",
+    controller: ControllerOption = "student",
     plant: Annotated[str, typer.Option(metavar="fast|arm")] = "fast",
     episodes: Annotated[int, typer.Option(metavar="N", help="In each cell")] = 20,
     seed: Annotated[int, typer.Option(metavar="N")] = 1,
@@ -32,7 +33,7 @@ def envelope(
     from pivotcore.specs.envelope import axes_of
     from pivotcore.specs.pipeline import parse_value
     from pivotcore.specs.skills import pivoting_only
-    from pivotcore.stages.folder import read_result
+    from pivotcore.stages.folder import check_has_controller, read_result
     from pivotlab.terminal import print_envelope
 
     values: dict[str, Any] = {"controller": controller, "plant": plant, "episodes": episodes, "seed": seed}
@@ -41,8 +42,7 @@ def envelope(
         values |= {axis: key.strip(), f"{axis}_values": parse_value(f"[{numbers.strip(' []')}]")}
     config, (task, inputs) = EnvelopeConfig.parse(values), read_result(folder)
     axes_of(pivoting_only(task, "an envelope"), config)
-    if controller != "mpc" and controller not in inputs:
-        raise InputError(f"controller: {folder} holds no finished {controller}")
+    check_has_controller(folder, inputs, controller)
     summary, _ = run_beside(folder, "envelope", task, config, inputs)
     print(json.dumps(summary, indent=2)) if as_json else print_envelope(summary)
 

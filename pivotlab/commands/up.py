@@ -3,17 +3,14 @@
 import os
 import re
 import socket
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pivotcore.specs.errors import InputError
+from pivotlab.commands.options import DataOption
 from webapp.data_folder import DEFAULT_DATA_DIR
 
-DataOption = Annotated[
-    Path, typer.Option(envvar="PIVOTLAB_DATA", metavar="DIR", help="The folder that holds the database and the runs")
-]
 MOST_SIMULATED_CELLS = 4  # open at once; each takes about a core
 EVERY_INTERFACE = ("0.0.0.0", "::")
 LOOPBACK_NAMES = ("127.0.0.1", "::1", "localhost")
