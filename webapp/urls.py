@@ -17,6 +17,7 @@ from webapp.runs import views as runs
 from webapp.runs.services import ACTIONS, CONTROLLED
 from webapp.shapes import urls as shapes
 from webapp.studies import urls as studies
+from webapp.tools import urls as tools
 
 
 @login_not_required
@@ -71,6 +72,7 @@ urlpatterns = [
     *console.urlpatterns,
     *shapes.urlpatterns,
     *studies.urlpatterns,
+    *tools.urlpatterns,
     path("compare", compare.compare_page, name="compare"),
     path("queue", runs.queue_page, name="queue"),
     path("team", accounts.team_page, name="team"),

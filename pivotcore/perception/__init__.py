@@ -1,1 +1,1 @@
-"""From camera masks to what a student sees."""
+"""From a camera's frames to masks and tags, and from masks to what a student sees."""

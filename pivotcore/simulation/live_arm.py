@@ -13,6 +13,7 @@ from pivotcore.hardware.mounting import task_axes
 from pivotcore.simulation import scene
 from pivotcore.simulation.arm_env import TOOL_ROTATION, PivotEnv
 from pivotcore.simulation.arm_plant import arm_state, base_y_m
+from pivotcore.simulation.live_base import FORCE_BIAS_N, FORCE_NOISE_N
 from pivotcore.specs.cell import SIMULATED_WALL_M, SIMULATED_YAW_DEG, RobotSpec
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import World
@@ -20,8 +21,6 @@ from pivotcore.trials.interfaces import Floats, PlantState
 
 SERVO_KP_PER_S2 = 10_000.0  # of an arm that does not yield
 SPEED_FILTER = 0.3  # of the commanded speed that such an arm feeds forward
-FORCE_BIAS_N = np.array([1.5, -0.8, 2.0])  # what zeroing must remove
-FORCE_NOISE_N = 0.2
 KEPT_STEPS = 1000
 
 _AXES = task_axes(SIMULATED_YAW_DEG)

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
+import numpy as np
+
 SIM_PERIOD_S = 0.004
+FORCE_BIAS_N = np.array([1.5, -0.8, 2.0])  # what zeroing must remove
+FORCE_NOISE_N = 0.2
 MOST_LAG_S = 0.1  # further behind the clock, the physics skips time instead of racing after it
 
 

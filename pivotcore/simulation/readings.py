@@ -5,8 +5,7 @@ import numpy as np
 from pivotcore.simulation.scene import FORCE, ROBOT_CONTACTS, TIP_CONTACTS, TIP_ON_BOX
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Floats, PlantState
-
-PEAK_WINDOW_S = 0.01
+from pivotcore.trials.judge import PEAK_WINDOW_S
 
 
 def plant_state(pose: Floats, sideways_m: Floats, fingertip_m: Floats, sensors: Floats) -> PlantState:

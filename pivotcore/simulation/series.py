@@ -10,7 +10,7 @@ from pivotcore.simulation.bench import Bench
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import Episode
 from pivotcore.specs.task import Task
-from pivotcore.trials.recording import to_episode
+from pivotcore.trials.replay import to_episode
 
 FAST_BATCH = 25
 MOST_PROCESSES = 8  # each takes most of a gigabyte

@@ -21,7 +21,7 @@ from pivotcore.specs.task import CONTROL_PERIOD_S, Task
 from pivotcore.specs.world import changed, draw_world
 from pivotcore.transfer.recorded import ANGLE, FORCE, TIP, Recorded, signals_of
 from pivotcore.trials.interfaces import Floats
-from pivotcore.trials.recording import to_episode
+from pivotcore.trials.replay import to_episode
 
 CHANNELS = {"angle_rad": ANGLE, "force_n": FORCE, "fingertip_m": TIP}
 # A signal that moves less than this is mostly noise, and no scale for its gap.

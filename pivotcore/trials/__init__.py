@@ -1,1 +1,1 @@
-"""The control loop that every controller and plant shares, and the judge of its episodes."""
+"""The control loop and the judge of its episodes; and on a cell, safety, calibration and recording."""

@@ -16,9 +16,8 @@ from pivotcore.specs.cell import Limits
 from pivotcore.specs.stops import Cause, Stop
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Floats
-from pivotcore.trials.judge import PEAK_LIMIT_FACTOR
+from pivotcore.trials.judge import PEAK_LIMIT_FACTOR, PEAK_WINDOW_S
 
-PEAK_WINDOW_S = 0.01
 HOLD_S = 0.1  # of an unchanged target, after braking
 SETTLE_S = 0.5  # for a compliant tip to catch up with the end of a move
 EDGE_M = 0.002

@@ -10,7 +10,7 @@ from pivotcore.specs.episode import OVER_FORCE, Outcome
 from pivotcore.specs.task import CONTROL_PERIOD_S, GOAL_ANGLE_RAD, GOAL_TOLERANCE_RAD, Task
 from pivotcore.trials.interfaces import Flags, Floats, PlantState
 
-PEAK_LIMIT_FACTOR = 3  # over 10 ms, the force may reach this many times the task's limit
+PEAK_WINDOW_S, PEAK_LIMIT_FACTOR = 0.01, 3  # over this window, the force may reach this many times the task's limit
 LEFT_PLANE_M = 0.05
 SLIPPED_RAD = math.radians(5)  # lost on the way up
 SLIPPED_M = 0.005  # by the finger, up the end of a box that stays flat

@@ -13,7 +13,7 @@ from pivotcore.trials.attempt import conclude, recorded
 from pivotcore.trials.interfaces import Command, Controller, Observation
 from pivotcore.trials.live_plant import LivePlant, Step
 from pivotcore.trials.loop import run_episodes
-from pivotcore.trials.recording import to_episode
+from pivotcore.trials.replay import to_episode
 from pivotcore.trials.rig import Rig
 from pivotcore.trials.step_log import write_step
 

@@ -7,8 +7,9 @@ from django.core.management import call_command
 from pivotcore.specs.kinds import KINDS, Kind
 from pivotcore.specs.pipeline import read_task_file
 from pivotcore.specs.task import Task
+from pivotcore.studies.study import PAPER_BOX
 from webapp.catalog.models import SavedTask
-from webapp.catalog.services import EXAMPLE, create_task, save_object
+from webapp.catalog.services import create_task, save_object
 from webapp.catalog.views import NEW_OBJECT
 from webapp.launch import services
 from webapp.launch.plan import Launch
@@ -50,7 +51,7 @@ def upload(client, content):
 
 
 def test_the_example_is_the_papers_box(pytestconfig):
-    assert Task.parse(read_task_file(pytestconfig.rootpath / "examples" / "paper-box.toml")) == EXAMPLE
+    assert Task.parse(read_task_file(pytestconfig.rootpath / "examples" / "paper-box.toml")) == PAPER_BOX
 
 
 def test_migrations_match_the_models(db):
@@ -68,7 +69,7 @@ def test_the_form_and_the_file_give_back_the_same_task(signed_in):
 
 
 def test_every_number_in_the_form_has_a_unit():
-    numbers = [field for field in SpecForm(EXAMPLE).fields if field.widget in ("number", "span", "point")]
+    numbers = [field for field in SpecForm(PAPER_BOX).fields if field.widget in ("number", "span", "point")]
     assert numbers
     assert [field.key for field in numbers if not field.unit] == []
 
@@ -86,7 +87,7 @@ def test_every_number_in_the_form_has_a_unit():
     ],
 )
 def test_a_mistake_is_named_in_place_and_nothing_is_saved(signed_in, key, texts, named):
-    response = signed_in.post("/tasks/new", as_posted(EXAMPLE, **{key: texts}))
+    response = signed_in.post("/tasks/new", as_posted(PAPER_BOX, **{key: texts}))
     assert response.status_code == 422
     assert named in response.text
     assert not SavedTask.objects.exists()

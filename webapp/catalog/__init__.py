@@ -1,1 +1,1 @@
-"""The tasks that users have described."""
+"""The tasks and objects that users have described."""

@@ -1,13 +1,11 @@
 """An object of the catalog, in the task file's keys."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from pydantic import Field
 
 from pivotcore.specs.base import Spec
-from pivotcore.specs.task import Box, Coefficient, Task
-
-TaskName = Annotated[str, Task.model_fields["name"]]
+from pivotcore.specs.task import Box, Coefficient, Task, TaskName
 
 
 class Named(Spec):

@@ -9,13 +9,11 @@ from django.db import transaction
 from pivotcore.specs.base import InputError
 from pivotcore.specs.pipeline import meshes_of
 from pivotcore.specs.skills import AnyTask
-from pivotcore.specs.task import Task
+from pivotcore.studies.study import PAPER_BOX
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.catalog.objects import ObjectSpec
 from webapp.shapes.selectors import set_folder
-
-EXAMPLE = Task(name="The paper's box")
 
 
 def check_meshes(task_values: Mapping[str, Any]) -> None:
@@ -50,7 +48,7 @@ def update_task(task: SavedTask, spec: AnyTask) -> None:
 
 def add_example_if_empty() -> None:
     if not SavedTask.objects.exists():
-        create_task(EXAMPLE, user=None)
+        create_task(PAPER_BOX, user=None)
 
 
 def duplicate_task(task: SavedTask, user: User) -> SavedTask:

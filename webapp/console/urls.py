@@ -1,7 +1,6 @@
 from django.urls import path
 
 from webapp.console import views
-from webapp.tools import urls as tools
 
 urlpatterns = [
     path("cells", views.cell_list, name="cells"),
@@ -16,5 +15,4 @@ urlpatterns = [
     path("cells/<int:cell_id>/disconnect", views.disconnect, name="disconnect-cell"),
     path("cells/<int:cell_id>/stop", views.stop, name="stop-cell"),
     path("runs/<int:run_id>/confirm", views.confirm_trial, name="confirm-trial"),
-    *tools.urlpatterns,
 ]

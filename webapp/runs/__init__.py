@@ -1,1 +1,1 @@
-"""Runs and pipelines: launching them, their status, and their pages."""
+"""Runs, pipelines and sweeps: their status, curves, files and pages."""

@@ -15,12 +15,10 @@ from pivotcore.rearrange.scene import TIMESTEP_S, compile_model, model_for
 from pivotcore.rearrange.shapes import Shape
 from pivotcore.rearrange.worlds import World
 from pivotcore.runtime import random_stream
-from pivotcore.simulation.live_base import RealTime, Staging
+from pivotcore.simulation.live_base import FORCE_BIAS_N, FORCE_NOISE_N, RealTime, Staging
 from pivotcore.specs.task import Point
 from pivotcore.trials.interfaces import Floats
 
-FORCE_BIAS_N = np.array([1.5, -0.8, 2.0])  # what zeroing must remove
-FORCE_NOISE_N = 0.2
 JOINTS, OBJECT = slice(0, 7), slice(7, None)
 
 

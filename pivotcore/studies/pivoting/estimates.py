@@ -9,8 +9,8 @@ from pivotcore.specs.episode import Episode, read_episode, read_episode_index
 from pivotcore.specs.statistics import Estimate, Scores, bootstrap_interval
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.studies.results import Result
+from pivotcore.trials.interfaces import POSE
 
-POSE_KEYS = ("y_m", "z_m", "angle_rad")
 SMALLEST_SPREAD = 1e-9  # below this, a quantity does not vary
 
 
@@ -45,7 +45,7 @@ def truth_and_estimate(episode: Episode, key: str) -> tuple[Scores, Scores]:
     assert episode.header.outcome is not None
     steps = round(episode.header.outcome.seconds / CONTROL_PERIOD_S) + 1
     estimate = np.array(episode.estimates[key][:steps])
-    truth = np.array(episode.pose)[:steps, POSE_KEYS.index(key)] if key in POSE_KEYS else episode.header.world[key]
+    truth = np.array(episode.pose)[:steps, POSE.index(key)] if key in POSE else episode.header.world[key]
     return np.broadcast_to(truth, estimate.shape) * QUANTITIES[key].scale, estimate * QUANTITIES[key].scale
 
 

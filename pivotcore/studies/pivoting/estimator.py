@@ -6,10 +6,11 @@ from pivotcore.specs.statistics import Estimate
 from pivotcore.specs.task import Task
 from pivotcore.studies.displays import banded, outcome_table
 from pivotcore.studies.findings import Analysis, Cell, Chart, Claim, Finding, Section, Series, Table, Verdict
-from pivotcore.studies.pivoting.estimates import POSE_KEYS, QUANTITIES, Errors, truth_and_estimate
+from pivotcore.studies.pivoting.estimates import QUANTITIES, Errors, truth_and_estimate
 from pivotcore.studies.results import Condition, Results
 from pivotcore.studies.study import Study
 from pivotcore.studies.verdicts import WAITING, above, all_of, beats, succeeds
+from pivotcore.trials.interfaces import POSE
 
 FULL, BLIND, NUMB, ZEROS = "student", "without vision", "without force", "zero-filled history"
 STUDENTS: dict[str, dict[str, object]] = {
@@ -67,7 +68,7 @@ def claims(students: dict[str, Errors]) -> list[Claim]:
         return is_much_worse(students[name], full, key)
 
     return [
-        Claim("Figure 3", "The student estimates the box's pose", accurate(*POSE_KEYS)),
+        Claim("Figure 3", "The student estimates the box's pose", accurate(*POSE)),
         Claim("Figure 10", "The student estimates the box's size in the plane", accurate("length_m", "height_m")),
         Claim("Figure 10", "The student estimates the mass", accurate("mass_kg")),
         Claim("Figures 3 and 10", "The student estimates the frictions", accurate(*FRICTIONS)),
