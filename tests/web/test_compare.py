@@ -68,6 +68,12 @@ def test_a_clear_lead_is_called_with_its_n_and_intervals(api, signed_in, sweep_w
     assert "230 of 250" in signed_in.get("/compare?all&group=demos.model").text
 
 
+@pytest.mark.parametrize("key", ["final_distance_m", "icp_angle_deg", "missed_deadlines", "after.gap"])
+def test_less_of_a_trials_errors_is_better(api, key):
+    assert api("get", f"compare?result=result.{key}").json()["lower_is_better"]
+    assert not api("get", "compare?result=result.unseen.success").json()["lower_is_better"]
+
+
 def test_a_cause_that_never_occurred_counts_as_zero(api, sweep_with):
     sweep_with({"dynamic": [50] * 5, "kinematic": [47] * 5})
     assert verdict(api, "&result=result.causes.overshot")["better"] == "demos.model=dynamic"

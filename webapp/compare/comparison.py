@@ -24,7 +24,10 @@ MOST_JUDGED_GROUPS = 8
 FEWEST_SEEDS = 5
 ERROR_RATE = 0.05  # of calling any pair different when none is
 HEADLINES = ("result.clean_success", "result.feasible", "result.seconds")
-LOWER_IS_BETTER = ("force", "seconds", "loss", "error", "steps_to", "episode_s", "causes", "reasons")
+LOWER_IS_BETTER = (
+    *("force", "seconds", "loss", "error", "steps_to", "episode_s", "causes", "reasons"),
+    *("distance", "icp_angle", "missed", "loop_s", "gap", "differences"),
+)
 
 
 class CompareQuery(RunQuery):
@@ -116,6 +119,8 @@ class Comparison:
 
     @property
     def lower_is_better(self) -> bool:
+        if "final_angle" in self.result_key:  # a pivoted box's is from lying flat, and any other's from its goal
+            return not any(run.is_pivoting for run in self.runs)
         return any(word in self.result_key for word in LOWER_IS_BETTER)
 
     @cached_property
