@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pivotcore.hardware.interfaces import Springs
 from pivotcore.rearrange.batches import take_rows
-from pivotcore.rearrange.interfaces import CLOUD_POINTS, JointSprings, Observation, Sight, springs_for
+from pivotcore.rearrange.interfaces import CLOUD_POINTS, Observation, Sight, springs_for
 from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.student import Student, StudentController
 from pivotcore.runtime import random_stream
@@ -36,7 +37,7 @@ class RearrangeBundle:
         speeds_rad_per_s: Sequence[float],
         points_m: Floats,
         camera_m: Sequence[float],
-    ) -> tuple[JointSprings, bool]:
+    ) -> tuple[Springs, bool]:
         """One control step, from the object's points and the camera's position: the springs of the seven joints, and
         whether it has finished."""
         if self._goal_motion is None:

@@ -5,13 +5,16 @@ from typing import Protocol
 
 import numpy as np
 
+from pivotcore.hardware.interfaces import Springs
 from pivotcore.rearrange.kinematics import TIP_BEYOND_TOOL_M, Arm, joint_targets_rad
 from pivotcore.rearrange.poses import at_most
 from pivotcore.rearrange.worlds import Bodies
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, TABLE_CENTRE_M, TABLE_SIZE_M, Panda
+from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 CLOUD_POINTS = 512
+JOINT_RAD_PER_S = 1.8  # below the speed at which a cell stops the arm
 REACH_BEYOND_TABLE_M, HIGHEST_TIP_M = 0.1, 0.4
 _HALF_REACH_M = np.array(TABLE_SIZE_M) / 2 + REACH_BEYOND_TABLE_M
 LOWEST_TARGET_M = np.array([*(TABLE_CENTRE_M - _HALF_REACH_M), TIP_BEYOND_TOOL_M])
@@ -57,13 +60,6 @@ class Command:
     motion: Floats | None = None  # how a student believes that the object has moved since the start
 
 
-@dataclass
-class JointSprings:
-    targets_rad: Floats
-    stiffness_nm_per_rad: Floats
-    damping_nm_s_per_rad: Floats
-
-
 class Controller(Protocol):
     def reset(self, count: int) -> None:
         """Begin `count` episodes."""
@@ -72,11 +68,15 @@ class Controller(Protocol):
         """Rows that are not active may hold anything finite."""
 
 
-def springs_for(command: Command, arm: Arm, robot: Panda) -> JointSprings:
-    """Every plant and cell obeys a command through this, so none aims into the table or far beyond it."""
+def springs_for(command: Command, arm: Arm, robot: Panda) -> Springs:
+    """All plants and cells obey a command through this, so none aims into the table or far away, or races a joint."""
     target_m = np.clip(arm.tip_m + command.residual[:, :3], LOWEST_TARGET_M, HIGHEST_TARGET_M)
     translation_m = at_most(target_m - arm.tip_m, robot.max_translation_m)
     residual = np.hstack([translation_m, at_most(command.residual[:, 3:], robot.max_rotation_rad)])
     stiffness = command.stiffness_nm_per_rad.clip(*STIFFNESS_NM_PER_RAD)
     damping = command.damping_factor.clip(*DAMPING_FACTOR) * np.sqrt(stiffness)
-    return JointSprings(joint_targets_rad(arm, residual), stiffness, damping)
+    change_rad = joint_targets_rad(arm, residual) - arm.joints_rad
+    # A spring closes its gap in about damping / stiffness, and can close no more than one gap in a control period.
+    speeds_rad_per_s = np.abs(change_rad) / np.maximum(damping / stiffness, CONTROL_PERIOD_S)
+    share = JOINT_RAD_PER_S / speeds_rad_per_s.max(axis=1, keepdims=True, initial=JOINT_RAD_PER_S)
+    return Springs(arm.joints_rad + share * change_rad, stiffness, damping)

@@ -18,12 +18,17 @@ TIP_BEYOND_TOOL_M = 0.009
 LOWEST_RAD = np.array([-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973])
 HIGHEST_RAD = np.array([2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973])
 TORQUE_LIMITS_NM = np.array([87, 87, 87, 87, 12, 12, 12.0])
+FIRM_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])  # springs that the wrist's torque can follow
 HOME_RAD = np.array([0, -0.07, 0, -2.13, 0, 2.06, np.pi / 4])  # the hand points down, above the middle of the table
 POINTING_DOWN = np.diag([1.0, -1.0, -1.0])
 
 LIMIT_MARGIN_RAD = 0.15
-IK_DAMPING = 0.05
+IK_DAMPING = 0.03
 POSTURE_GAIN = 0.2
+_LEAST_TARGET_RAD, _MOST_TARGET_RAD = LOWEST_RAD + LIMIT_MARGIN_RAD, HIGHEST_RAD - LIMIT_MARGIN_RAD
+# A radian counts for this many metres, so that near a singular posture the hand's orientation gives way first.
+_WEIGHTS = np.array([1, 1, 1, 0.25, 0.25, 0.25])
+_WEIGHTS_AT_LIMIT = np.array([1, 1, 1, 0.04, 0.04, 0.04])
 
 
 @dataclass
@@ -57,13 +62,23 @@ def hand_yaw_rad(arm: Arm) -> Floats:
 def joint_targets_rad(arm: Arm, residual: Floats) -> Floats:
     """Equation 6 of the DyWA paper, by damped least squares. `residual` is a translation and a rotation vector.
 
-    The spare joint drifts towards the home posture, so that the elbow does not wander to a limit.
+    The spare joint drifts towards the home posture, so that the elbow does not wander to a limit. If a joint meets one
+    all the same, the others take its share and the hand's orientation gives way. Otherwise the fingertip would stick.
     """
-    posture_rad, jacobian = POSTURE_GAIN * (HOME_RAD - arm.joints_rad), arm.jacobian
-    damped = jacobian @ jacobian.swapaxes(1, 2) + IK_DAMPING**2 * np.eye(6)
-    weights = np.linalg.solve(damped, (residual - turned(jacobian, posture_rad))[..., None])[..., 0]
-    targets_rad = arm.joints_rad + posture_rad + turned(jacobian.swapaxes(1, 2), weights)
-    return np.asarray(targets_rad.clip(LOWEST_RAD + LIMIT_MARGIN_RAD, HIGHEST_RAD - LIMIT_MARGIN_RAD))
+    least_rad, most_rad = _LEAST_TARGET_RAD - arm.joints_rad, _MOST_TARGET_RAD - arm.joints_rad
+    change_rad = _least_squares(arm.jacobian, residual, _WEIGHTS, POSTURE_GAIN * (HOME_RAD - arm.joints_rad))
+    allowed_rad = change_rad.clip(least_rad, most_rad)
+    if len(rows := np.flatnonzero((limited := allowed_rad != change_rad).any(axis=1))):
+        jacobian, held_rad = arm.jacobian[rows], (allowed_rad * limited)[rows]
+        others, left = jacobian * ~limited[rows, None], residual[rows] - turned(jacobian, held_rad)
+        change_rad[rows] = held_rad + _least_squares(others, left, _WEIGHTS_AT_LIMIT, 0 * held_rad)
+    return np.asarray(arm.joints_rad + change_rad.clip(least_rad, most_rad))
+
+
+def _least_squares(jacobian: Floats, residual: Floats, weights: Floats, preferred_rad: Floats) -> Floats:
+    damped = jacobian @ transposed(jacobian) + np.diag((IK_DAMPING / weights) ** 2)
+    shares = np.linalg.solve(damped, (residual - turned(jacobian, preferred_rad))[..., None])[..., 0]
+    return preferred_rad + turned(transposed(jacobian), shares)
 
 
 def reaching_down(joints_rad: Floats, tips_m: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """robosuite's Panda, a table and one object, as MuJoCo models."""
 
 import copy
-import math
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,7 +28,11 @@ FINGERS_IN_HAND_M = 0.0584
 # The link that carries each of `arm_pieces`. Those before FIRST_TOUCHING cannot reach the table or the object.
 PIECE_LINKS = np.array([0, 1, 2, 3, 4, 5, 6, 6, 6])
 FIRST_TOUCHING = 4
-CONTACT_RAD_PER_S = 60.0  # a contact's natural frequency; the time step allows little more
+CONTACT_RAD_PER_S = 30.0  # how fast a contact undoes an overlap; much faster, and it throws the object
+CONTACT_HARDNESS = (
+    "0.98 0.995 0.001"  # MuJoCo's solimp; by default a finger sinks millimetres into a light object
+)
+OVERLAP_BOUNCE = 0.08  # the restitution that undoing the overlap adds, as measured by dropping a box
 COMPILED_RADIUS_M = 0.075
 _TABLE, _ARM, _PIECES = 1, 2, 4  # bits of contype
 FOOT_RADIUS_M = 1e-4
@@ -104,13 +107,13 @@ def compile_model(shape: Shape, piece_slots: int) -> mujoco.MjModel:
     return mujoco.MjModel.from_xml_string(f"""
     <mujoco>
       <compiler angle="radian"/>
-      <option timestep="{TIMESTEP_S}" integrator="implicitfast" tolerance="1e-5" ccd_tolerance="1e-5">
+      <option timestep="{TIMESTEP_S}" integrator="implicitfast" cone="elliptic" tolerance="1e-5" ccd_tolerance="1e-5">
         <flag midphase="disable" island="disable" multiccd="disable"/>
       </option>
       <size memory="512K"/>
       <visual><global bvactive="false"/></visual>
       <default>
-        <geom type="mesh" contype="0" conaffinity="0" solref="{_numbers(_solref(0))}"/>
+        <geom type="mesh" contype="0" conaffinity="0" solref="{_numbers(_solref(0))}" solimp="{CONTACT_HARDNESS}"/>
         <default class="arm">
           <geom contype="{_ARM}" conaffinity="{_PIECES | _TABLE}" priority="1" friction="{LINK_FRICTION}"/>
         </default>
@@ -151,7 +154,6 @@ def model_for(body: Body, compiled: mujoco.MjModel, scratch: mujoco.MjData) -> m
 
 
 def _solref(restitution: float) -> Floats:
-    """MuJoCo has no restitution, so this is the stiffness and damping of a spring that bounces as much."""
-    decay = math.log(max(restitution, 1e-3))
-    damping_ratio = -decay / math.hypot(math.pi, decay)
-    return np.array([-(CONTACT_RAD_PER_S**2), -2 * damping_ratio * CONTACT_RAD_PER_S])
+    """MuJoCo has no restitution, so this damping turns back that share of an impact's speed in one step. A spring that
+    is damped less bounces too, but leaves objects rattling for ever."""
+    return np.array([-(CONTACT_RAD_PER_S**2), -(1 + restitution - OVERLAP_BOUNCE) / TIMESTEP_S])
