@@ -10,7 +10,7 @@ import numba
 import numpy as np
 
 from pivotcore.rearrange.convex import Singles
-from pivotcore.rearrange.poses import inverse, sizes, turn_about
+from pivotcore.rearrange.poses import sizes, turn_about
 from pivotcore.trials.interfaces import Floats, Rows
 
 SURFEL_ROWS, DOUBT = 7, 6
@@ -93,22 +93,6 @@ def register(models: Models, rows: Rows, surfels: Singles, guesses: Floats, iter
         if not len(moving := moving[LEVER_M * sizes(change[:, :3]) + sizes(change[:, 3:]) > SETTLED_M]):
             break
     return motions, fits
-
-
-def align(model_m: Floats, points_m: Floats, guess: Floats) -> tuple[Floats, float]:
-    """The motion near `guess` that takes the model's points onto the others, and the RMS distance that is left from
-    each of those to its match. Normals are taken to face away from the middle of each cloud."""
-
-    def outward(cloud_m: Floats) -> Singles:
-        own, count = cloud_m[None].astype(_SINGLE), len(cloud_m)
-        return surfels_of(own, 2 * own - own.mean(axis=1), np.array([count]), min(count, MOST_SURFELS))
-
-    model, surfels, row = outward(model_m), outward(points_m), np.array([0])
-    models = Models(model, np.array([model.shape[2]]))
-    back, _ = register(models, row, surfels, inverse(guess[None]), 40)
-    moved = moved_surfels(back, surfels)
-    gaps_m = moved[0, :3] - model[0, :3][:, likest(models, row, moved)[0][0]]
-    return inverse(back)[0], float(np.sqrt(np.square(gaps_m).sum(axis=0).mean()))
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

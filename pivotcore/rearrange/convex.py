@@ -24,6 +24,15 @@ def convex_piece(points: Floats, most_vertices: int) -> trimesh.Trimesh:
     return trimesh.Trimesh(kept, np.where(outward, hull.simplices, hull.simplices[:, ::-1]), process=False)
 
 
+def edge_points(piece: trimesh.Trimesh, spacing: float = 0.2) -> Floats:
+    """Its vertices, and points along those of its edges that are bent."""
+    ends = piece.vertices[piece.face_adjacency_edges[piece.face_adjacency_angles > 0.1]]
+    counts = (np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1) / spacing).astype(int)
+    edges, numbers = np.nonzero(np.arange(counts.max(initial=0)) < counts[:, None])
+    shares = ((numbers + 1) / (counts[edges] + 1))[:, None]
+    return np.concatenate([piece.vertices, ends[edges, 0] * (1 - shares) + ends[edges, 1] * shares])
+
+
 class Solids(NamedTuple):
     """Solids made of convex pieces, laid end to end. Each `*_starts` has one more entry than there are items."""
 

@@ -6,14 +6,13 @@ import numpy as np
 
 from pivotcore.learning.interfaces import Step
 from pivotcore.rearrange.batches import put_rows
-from pivotcore.rearrange.features import insight_into
+from pivotcore.rearrange.features import Insight, insight_into
 from pivotcore.rearrange.hindsight import Hindsight
-from pivotcore.rearrange.interfaces import Observation
 from pivotcore.rearrange.kinematics import reaching_down
 from pivotcore.rearrange.plant import PandaPlant
 from pivotcore.rearrange.reward import conduct_of, remaining, reward_and_end
 from pivotcore.rearrange.stalls import Stalls
-from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for
+from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for, guide_for
 from pivotcore.rearrange.worlds import Body, World, draw_body, draw_world
 from pivotcore.specs.configs.rearrange import RearrangeTeacherConfig
 from pivotcore.specs.rearrange import RearrangeTask
@@ -34,16 +33,17 @@ class RearrangeEnvironment:
     def reset(self, rng: np.random.Generator) -> Floats:
         config, self._rng = self._config, rng
         self._plant = PandaPlant(self._task, self.count, rng, self._threads)
-        relabels = config.hindsight and config.algorithm == "sac"
+        self._guide = guide_for(config.actions, self.count)
+        relabels = config.hindsight and config.algorithm == "sac" and not self._guide  # its advice is for one goal
         self._hindsight = Hindsight(config, self.count, ACTION_COUNTS[config.actions], rng) if relabels else None
-        self._insight = insight_into(self._restart(np.arange(self.count)))
+        self._insight = self._restart(np.arange(self.count))
         return self._insight.features
 
     def step(self, action: Floats) -> Step:
         before = self._insight
         observation = self._plant.step(command_for(action, before, self._plant.arm, self._task.robot))
         assert observation.truth is not None
-        after = self._insight = insight_into(observation)
+        after = self._insight = insight_into(observation, self._guide)
         conduct, left = conduct_of(before, after, observation.truth), remaining(after.errand)
         reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
         self._return += reward
@@ -53,10 +53,10 @@ class RearrangeEnvironment:
         imagined = self._hindsight.add(before, action, after, conduct, ended) if self._hindsight else None
         if len(rows := np.flatnonzero(ended)):
             self.finished_returns.extend(self._return[rows])
-            put_rows(after, rows, insight_into(self._restart(rows)))
+            put_rows(after, rows, self._restart(rows))
         return Step(after.features, final_features, reward, terminated, ended, imagined)
 
-    def _restart(self, rows: Rows) -> Observation:
+    def _restart(self, rows: Rows) -> Insight:
         """Returns what those rows now show."""
         task, rng, shapes = self._task, self._rng, len(self._plant.bodies.set.shapes)
         for row in rows:
@@ -65,7 +65,9 @@ class RearrangeEnvironment:
         self._steps[rows] = self._return[rows] = 0
         self._stalls.reset(rows)
         worlds = [draw_world(task, self._bodies[row], rng.random(), rng) for row in rows]
-        return self._plant.reset(rows, self._begun_near(worlds))
+        if self._guide:
+            self._guide.forget(rows)
+        return insight_into(self._plant.reset(rows, self._begun_near(worlds)), self._guide, rows)
 
     def _begun_near(self, worlds: list[World]) -> list[World]:
         """The way down from the home posture would be a third of all steps, and teaches little."""

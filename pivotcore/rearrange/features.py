@@ -7,11 +7,13 @@ import numpy as np
 
 from pivotcore.rearrange.convex import OUTLINE_COUNT, clearances, outlines
 from pivotcore.rearrange.goals import Errand, errand_between, table_margin_m
+from pivotcore.rearrange.guide.advice import Advice, Guide
+from pivotcore.rearrange.guide.beliefs import true_belief
 from pivotcore.rearrange.interfaces import Observation
 from pivotcore.rearrange.kinematics import Arm, hand_yaw_rad
 from pivotcore.rearrange.poses import about_z, sizes, transposed, turned
 from pivotcore.specs.rearrange import TABLE_CENTRE_M
-from pivotcore.trials.interfaces import Flags, Floats
+from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 HAND_COUNT, ERRAND_COUNT = 19, 24
 EMBEDDING = slice(HAND_COUNT, HAND_COUNT + OUTLINE_COUNT + 13)  # the teacher's geometry and physics
@@ -71,7 +73,7 @@ def errand_features(frame: Floats, errand: Errand) -> Floats:
 class Insight:
     """A teacher's view of the true state."""
 
-    features: Floats  # those of the errand come last
+    features: Floats  # those of the errand come last, but for those of any advice
     frame: Floats
     errand: Errand
     reach_m: Floats  # from the fingertip to the object's centre
@@ -80,13 +82,15 @@ class Insight:
     pose: Floats
     axis: Floats
     force_n: Floats
+    advice: Advice | None = None
 
     @property
     def is_finished(self) -> Flags:
         return self.is_still & self.errand.is_done(AIM_SHARE)
 
 
-def insight_into(observation: Observation) -> Insight:
+def insight_into(observation: Observation, guide: Guide | None = None, rows: Rows | slice = slice(None)) -> Insight:
+    """`rows` are those of the guide's episodes that the observation holds."""
     truth, arm = observation.truth, observation.arm
     if truth is None:
         raise ValueError("A teacher needs the true state")
@@ -96,6 +100,7 @@ def insight_into(observation: Observation) -> Insight:
     in_frame = frame @ rotation
     nearest = clearances(shapes.solids, shape, turned(transposed(rotation), arm.tip_m - centre_m) / radius_m)
     clearance_m, axis = nearest[:, 3] * bodies.radius_m, turned(in_frame, bodies.axis)
+    advice = guide.advise(true_belief(truth), arm, rows) if guide else None
     features = np.column_stack(
         [
             hand_features(frame, centre_m, arm, observation.joint_speeds_rad_per_s),
@@ -110,6 +115,7 @@ def insight_into(observation: Observation) -> Insight:
             np.tanh(turned(frame, truth.force_n) / 5),
             np.log1p(sizes(truth.force_n)) / 2,
             errand_features(frame, errand),
+            *([advice.features(frame)] if advice else []),
         ]
     ).clip(-5, 5)
     is_still = (sizes(truth.velocity[:, :3]) < STILL_M_PER_S) & (sizes(truth.velocity[:, 3:]) < STILL_RAD_PER_S)
@@ -123,4 +129,5 @@ def insight_into(observation: Observation) -> Insight:
         truth.pose,
         bodies.axis,
         sizes(truth.force_n),
+        advice,
     )

@@ -14,11 +14,14 @@ from pivotcore.rearrange.features import (
     hand_features,
     outline_features,
 )
+from pivotcore.rearrange.first_sight import middles_m
 from pivotcore.rearrange.goals import errand_between
+from pivotcore.rearrange.guide.advice import ADVICE_COUNT, Advice, Guide
+from pivotcore.rearrange.guide.beliefs import tracked_belief
 from pivotcore.rearrange.interfaces import CLOUD_POINTS, Observation, Sight
 from pivotcore.rearrange.point_encoder import SAMPLED_POINTS, patches_of
 from pivotcore.rearrange.poses import inverse, moved, pose_of, rotation_vector_rad, sizes, transposed, turned
-from pivotcore.rearrange.tracker import FEWEST_POINTS, Tracker, middles_m
+from pivotcore.rearrange.tracker import FEWEST_POINTS, Tracker
 from pivotcore.trials.interfaces import Floats, Rows
 
 MODEL_POINTS = 3 * SAMPLED_POINTS
@@ -26,8 +29,8 @@ TRACKED_COUNTS = OUTLINE_COUNT + 14, ERRAND_COUNT + 2 * 8  # of the object, and 
 UNTRACKED_COUNTS = 4, 5
 
 
-def signal_counts(tracking: bool) -> tuple[int, ...]:
-    return HAND_COUNT, *(TRACKED_COUNTS if tracking else UNTRACKED_COUNTS)
+def signal_counts(tracking: bool, guided: bool) -> tuple[int, ...]:
+    return HAND_COUNT, *(TRACKED_COUNTS if tracking else UNTRACKED_COUNTS), *[ADVICE_COUNT + ERRAND_COUNT] * guided
 
 
 @dataclass
@@ -35,13 +38,14 @@ class Impression:
     frame: Floats
     sight: Singles  # the patches of the present cloud, and of the object's model or else of the goal cloud
     signals: Floats
+    advice: Advice | None
 
 
 class Impressions:
     """Without tracking it has only what the paper's student has: the present cloud, and the first one moved."""
 
-    def __init__(self, count: int, tracking: bool) -> None:
-        self.tracker = Tracker(count) if tracking else None
+    def __init__(self, count: int, tracking: bool, guided: bool) -> None:
+        self.tracker, self.guide = Tracker(count) if tracking else None, Guide(count) if guided else None
         self._first_m, self._latest_m = np.zeros((2, count, SAMPLED_POINTS, 3), np.float32)
         self.has_seen = np.zeros(count, bool)
 
@@ -50,9 +54,17 @@ class Impressions:
             raise ValueError("A student needs a camera")
         self._remember(sight, rows)
         arm, cloud_m, shown = take_rows(observation.arm, rows), self._latest_m[rows], sight.counts[rows] / CLOUD_POINTS
+        advice = None
         if self.tracker:
             self.tracker.follow(sight, rows)
             centre_m, frame, other_m, signals = _tracked(self.tracker, rows, sight.goal_motion[rows], arm.tip_m)
+            if self.guide:
+                belief = tracked_belief(self.tracker, rows, sight.goal_motion[rows])
+                advice, errand = (
+                    self.guide.advise(belief, arm, rows),
+                    errand_between(belief.pose, belief.goal, belief.axis),
+                )
+                signals = np.hstack([signals, advice.features(frame), errand_features(frame, errand)])
         else:
             goal_cloud_m, centre_m = moved(sight.goal_motion[rows], self._first_m[rows]), middles_m(transposed(cloud_m))
             frame, goal_m = frame_towards(centre_m, arm.tip_m), middles_m(transposed(goal_cloud_m))
@@ -63,7 +75,7 @@ class Impressions:
         patches_m = patches_of(np.ascontiguousarray(clouds_m, np.float32).reshape(-1, SAMPLED_POINTS, 3))
         hand = hand_features(frame, centre_m, arm, observation.joint_speeds_rad_per_s[rows])
         signals = np.column_stack([hand, shown, signals]).clip(-5, 5)
-        return Impression(frame, patches_m.reshape(len(rows), 2, *patches_m.shape[1:]), signals)
+        return Impression(frame, patches_m.reshape(len(rows), 2, *patches_m.shape[1:]), signals, advice)
 
     def _remember(self, sight: Sight, rows: Rows) -> None:
         """While the arm hides the object, its last cloud stands in."""

@@ -11,10 +11,10 @@ from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.episodes import play
 from pivotcore.rearrange.features import EMBEDDING, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
-from pivotcore.rearrange.poses import transposed, turned
+from pivotcore.rearrange.poses import at_most, transposed, turned
 from pivotcore.rearrange.stalls import Stalls
-from pivotcore.rearrange.student import Student, StudentController, action_of, new_model
-from pivotcore.rearrange.teacher import Teacher
+from pivotcore.rearrange.student import Student, StudentController, action_of, advised_action, new_model
+from pivotcore.rearrange.teacher import Teacher, guide_for
 from pivotcore.rearrange.worlds import random_worlds
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
 from pivotcore.specs.episode import Outcome
@@ -24,6 +24,8 @@ from pivotcore.trials.interfaces import Flags, Floats, Rows
 LONGEST_STEPS, PATIENCE_STEPS = 200, 40  # later frames are mostly of one stuck state
 STOP_SHARE = 0.85  # of the tolerances; the teacher aims closer, which leaves the student room for its errors
 LINGER_STEPS = 6  # past the stop, so that there are enough frames of it
+LOYALTY = 5.0  # of the teacher's guide to the contact that the student's guide has chosen
+MOST_CORRECTION = 0.4  # of the longest command; where they choose other contacts, the student keeps to its own
 
 
 class _Tutored:
@@ -37,6 +39,7 @@ class _Tutored:
 
     def reset(self, count: int) -> None:
         self._student.reset(count)
+        self._guide = guide_for(self._teacher.actions, count, LOYALTY if self._student.impressions.guide else 1)
         self._stops, self._stalls = np.zeros(count), Stalls(count, PATIENCE_STEPS)
         self._steps: list[tuple[Rows, Floats, Frames]] = []
 
@@ -45,11 +48,16 @@ class _Tutored:
         if not len(rows):
             return command
         truth, seen = take_rows(observation, rows), self._student.impression
-        insight = insight_into(truth)
+        if self._guide and (own_guide := self._student.impressions.guide):
+            self._guide.memory[rows] = own_guide.memory[rows]
+        insight = insight_into(truth, self._guide, rows)
         wanted, errand = self._teacher.act_on(insight, truth.arm), insight.errand
         stop = insight.is_still & errand.is_done(STOP_SHARE)
         state = np.concatenate([errand.translation_m[..., None] / 0.12, errand.rotation], axis=2)
-        action = action_of(wanted, seen.frame, self._teacher.task.robot)
+        robot = self._teacher.task.robot
+        action = action_of(wanted, seen.frame, robot) - advised_action(seen, robot)
+        if seen.advice:
+            action[:, :3], action[:, 3:6] = (at_most(own, MOST_CORRECTION) for own in (action[:, :3], action[:, 3:6]))
         step = np.full(len(rows), len(self._steps))
         self._steps.append(
             (
@@ -82,17 +90,24 @@ class RearrangeLessons:
     action_weights: tuple[float, ...] = (1.0,) * 3 + (0.25,) * 3 + (0.02,) * 14
 
     def new_model(self) -> WorldActionModel:
-        return new_model(self.config)
+        return new_model(self.config, self._is_guided)
+
+    def student(self, model: WorldActionModel) -> Student:
+        return Student(self.task, self.config, model, self._is_guided)
+
+    @property
+    def _is_guided(self) -> bool:
+        return self.config.tracking and self.teacher.actions == "correction"
 
     def collect(self, model: WorldActionModel, episodes: int, student_share: float, rng: np.random.Generator) -> Frames:
         task = self.task.model_copy(update={"limits": Duration(steps=min(self.task.limits.steps, LONGEST_STEPS))})
         worlds = random_worlds(task, episodes, rng)
         cameras = DepthCameras(task, worlds, self.config.track, rng)
-        tutored = _Tutored(Student(task, self.config, model), self.teacher, cameras, student_share, rng)
+        tutored = _Tutored(self.student(model), self.teacher, cameras, student_share, rng)
         play(task, worlds, tutored, rng)
         return tutored.frames()
 
     def check(self, model: WorldActionModel, episodes: int, rng: np.random.Generator) -> list[Outcome]:
         worlds = random_worlds(self.task, episodes, rng)
-        controller = StudentController(Student(self.task, self.config, model))
+        controller = StudentController(self.student(model))
         return play(self.task, worlds, controller, rng, DepthCameras(self.task, worlds, self.config.track, rng))

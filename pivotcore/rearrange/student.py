@@ -11,24 +11,44 @@ from pivotcore.learning.history import RunningHistory
 from pivotcore.learning.torch_state import load_module, module_arrays
 from pivotcore.learning.world_action import STUDENT_FILE, Layout, WorldActionModel
 from pivotcore.rearrange.features import EMBEDDING
+from pivotcore.rearrange.guide.advice import DAMPING_FACTORS
 from pivotcore.rearrange.impressions import Impression, Impressions, signal_counts
 from pivotcore.rearrange.interfaces import Command, Observation
+from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD
 from pivotcore.rearrange.point_encoder import CLOUD_FEATURES, PointEncoder
 from pivotcore.rearrange.poses import transposed, turned
-from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
+from pivotcore.specs.base import InputError
+from pivotcore.specs.configs.rearrange import RearrangeStudentConfig, Track
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
 from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ACTION_COUNT, STATE_COUNT = 20, 12
-STOP_LOGIT = 0.0
+GUIDE_VOTE = 2.0  # added to the logit of a stop where the guide has arrived, and else taken from it
 _LEAST_GAINS, _MOST_GAINS = np.repeat([STIFFNESS_NM_PER_RAD, DAMPING_FACTOR], 7, axis=0).T
 
 
-def new_model(config: RearrangeStudentConfig) -> WorldActionModel:
-    signals = *signal_counts(config.tracking), 6  # and the last residual
+def new_model(config: RearrangeStudentConfig, guided: bool = False) -> WorldActionModel:
+    """A guided model corrects the advice of a guide of its own, and begins by leaving it as it is."""
+    signals = *signal_counts(config.tracking, guided), 6  # and the last residual
     layout = Layout(2 * CLOUD_FEATURES, signals, ACTION_COUNT, STATE_COUNT, EMBEDDING.stop - EMBEDDING.start)
-    return WorldActionModel(config, PointEncoder(), layout)
+    model = WorldActionModel(config, PointEncoder(), layout)
+    for weights in model.action_head.parameters() if guided else ():
+        torch.nn.init.zeros_(weights)
+    return model
+
+
+def require_usable(config: RearrangeStudentConfig, track: Track) -> None:
+    if track == "known-state" and not config.tracking:
+        raise InputError("track: only a student with `tracking` can use a known state")
+
+
+def advised_action(seen: Impression, robot: Panda) -> Floats | float:
+    """What a model's action is added to."""
+    if seen.advice is None:
+        return 0.0
+    stiffness, damping = (np.tile(own, (len(seen.frame), 1)) for own in (FIRM_NM_PER_RAD, DAMPING_FACTORS))
+    return action_of(Command(seen.advice.residual, stiffness, damping, seen.advice.has_arrived), seen.frame, robot)
 
 
 def action_of(command: Command, frame: Floats, robot: Panda) -> Floats:
@@ -51,17 +71,18 @@ class Student:
     task: RearrangeTask  # the one it was trained on
     config: RearrangeStudentConfig
     model: WorldActionModel
+    guided: bool = False
 
     def save(self, folder: Path) -> None:
         details = {"task": self.task.model_dump(mode="json"), "config": self.config.model_dump(mode="json")}
-        save_arrays(folder / STUDENT_FILE, module_arrays(self.model), details)
+        save_arrays(folder / STUDENT_FILE, module_arrays(self.model), details | {"guided": self.guided})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         weights, details = load_arrays(folder / STUDENT_FILE)
-        config = RearrangeStudentConfig.parse(details["config"])
-        load_module(model := new_model(config), weights)
-        return cls(RearrangeTask.parse(details["task"]), config, model)
+        config, guided = RearrangeStudentConfig.parse(details["config"]), details.get("guided", False)
+        load_module(model := new_model(config, guided), weights)
+        return cls(RearrangeTask.parse(details["task"]), config, model, guided)
 
 
 class StudentController:
@@ -69,22 +90,23 @@ class StudentController:
         self._student = student
 
     def reset(self, count: int) -> None:
-        self._impressions, self._history = Impressions(count, self._student.config.tracking), RunningHistory()
+        self.impressions = Impressions(count, self._student.config.tracking, self._student.guided)
+        self._history = RunningHistory()
         self._rows: Rows = np.arange(count)
         self.last_residual: Floats = np.zeros((count, 6))
         self.impression: Impression  # the latest, of the active rows
 
     def act(self, observation: Observation, active: Flags) -> Command:
         """A row that is once not active has ended."""
-        longest, tracker = _longest(self._student.task.robot), self._impressions.tracker
+        longest, tracker = _longest(self._student.task.robot), self.impressions.tracker
         actions, stop, rows = np.zeros((len(active), ACTION_COUNT)), np.zeros(len(active), bool), np.flatnonzero(active)
         if len(rows):
-            seen = self.impression = self._impressions.take(observation, rows)
+            seen = self.impression = self.impressions.take(observation, rows)
             seen.signals = np.hstack([seen.signals, _turned_residual(seen.frame, self.last_residual[rows]) / longest])
             actions[rows], stop[rows] = self._predict(seen, active)
             actions[rows, :6] = _turned_residual(transposed(seen.frame), actions[rows, :6])
             # Until it has seen the object once, it has nothing to go by.
-            blind = ~self._impressions.has_seen
+            blind = ~self.impressions.has_seen
             actions[blind, :6], stop[blind] = 0, False
         self.last_residual = actions[:, :6] * longest
         gains = _LEAST_GAINS + (actions[:, 6:] + 1) / 2 * (_MOST_GAINS - _LEAST_GAINS)
@@ -101,4 +123,6 @@ class StudentController:
             torch.as_tensor(own, dtype=torch.float32, device=device) for own in (seen.sight, seen.signals)
         )
         predicted = model(sight, signals, self._history)
-        return predicted.action.cpu().numpy().clip(-1, 1), predicted.stop_logit.cpu().numpy() > STOP_LOGIT
+        action = predicted.action.cpu().numpy() + advised_action(seen, self._student.task.robot)
+        vote = GUIDE_VOTE * (2 * seen.advice.has_arrived - 1) if seen.advice else 0
+        return action.clip(-1, 1), predicted.stop_logit.cpu().numpy() + vote > 0

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from pivotcore.rearrange.convex import solids_of
+from pivotcore.rearrange.convex import Singles, edge_points, solids_of
 from pivotcore.rearrange.family import generated_shape
 from pivotcore.rearrange.kinematics import HOME_RAD
 from pivotcore.rearrange.poses import about_z, pose_of
@@ -33,6 +33,13 @@ class ShapeSet:
         self.hull_counts = np.array([len(shape.hull.vertices) for shape in shapes])
         self.mass_centres = np.array([shape.mass_centre for shape in shapes])
         self.axes = np.array([shape.axis for shape in shapes])
+
+    @cached_property
+    def edges(self) -> tuple[Singles, Rows]:
+        """Points along the edges of each shape, and how many of them are its own."""
+        points = [np.concatenate([edge_points(piece) for piece in shape.pieces]) for shape in self.shapes]
+        counts = np.array([len(own) for own in points])
+        return np.array([np.resize(own, (counts.max(), 3)) for own in points], np.float32), counts
 
 
 @lru_cache(maxsize=4)

@@ -8,7 +8,7 @@ from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.reinforcement import ReinforcementConfig
 from pivotcore.specs.configs.world_action import WorldActionSettings
 
-Actions = Literal["translation", "full"]
+Actions = Literal["correction", "translation", "full"]
 Track = Literal["one-view", "three-views", "known-state"]  # the columns of the DyWA paper's Table I
 
 _SHARED = ReinforcementConfig.model_fields
@@ -18,9 +18,9 @@ class RearrangeTeacherConfig(ReinforcementConfig):
     steps: StrictInt = Field(6_000_000, ge=1, le=2_000_000_000, description="Environment steps")
     algorithm: Literal["sac", "ppo"] = Field("sac", description="The paper's is PPO")
     actions: Actions = Field(
-        "translation", description="Learn only where the hand goes, or also its orientation and each joint's gains"
+        "correction", description="Correct the guide's moves; or learn where the hand goes; or also its turn and gains"
     )
-    hindsight: StrictBool = Field(True, description="SAC also learns from the poses that it reached, as goals")
+    hindsight: StrictBool = Field(True, description="With no guide, SAC also takes poses that it reached as goals")
     patience_steps: StrictInt = Field(40, ge=1, le=3000, description="Cut a training episode that stalls this long")
     environments: StrictInt = Field(256, ge=1, le=8192, description="Episodes side by side")
     hidden_units: StrictInt = Field(256, ge=8, le=2048, description="In each hidden layer")

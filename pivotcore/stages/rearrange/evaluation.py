@@ -12,8 +12,8 @@ import torch
 from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.episodes import play
 from pivotcore.rearrange.replays import Recorder
-from pivotcore.rearrange.student import Student, StudentController
-from pivotcore.rearrange.teacher import Teacher
+from pivotcore.rearrange.student import Student, StudentController, require_usable
+from pivotcore.rearrange.teacher import Teacher, TeacherController
 from pivotcore.rearrange.worlds import numbered_world, shape_set
 from pivotcore.runtime import core_count, random_stream
 from pivotcore.specs.base import InputError
@@ -69,6 +69,8 @@ def _all_series(job: Job[RearrangeEvaluationConfig, RearrangeTask]) -> dict[str,
         raise InputError("robot: a policy's commands are scaled to the robot that it was trained with")
     policy = teacher if config.controller == "teacher" else Student.load(job.inputs["student"])
     track = config.track or policy.config.track if isinstance(policy, Student) else None
+    if isinstance(policy, Student) and track:
+        require_usable(policy.config, track)
     series = {"headline": _Series(task, policy, track, config.episodes)}
     if policy is not teacher:
         series["teacher"] = _Series(task, teacher, None, config.teacher_episodes)
@@ -89,7 +91,7 @@ def _batches(series: _Series, seed: int) -> Iterator[list[Played]]:
             cameras = DepthCameras(task, worlds, series.track, rng)
             outcomes = play(task, worlds, StudentController(series.policy), rng, cameras, recorder)
         else:
-            outcomes = play(task, worlds, series.policy, rng, watcher=recorder)
+            outcomes = play(task, worlds, TeacherController(series.policy), rng, watcher=recorder)
         batch: list[Played] = []
         for row, (world, outcome) in enumerate(zip(worlds, outcomes, strict=True)):
             values = asdict(world.body) | {"other_face": world.other_face}

@@ -9,8 +9,7 @@ from pivotcore.learning.sac_learner import SacLearner
 from pivotcore.learning.teacher_training import TeacherTraining
 from pivotcore.rearrange.environment import RearrangeEnvironment
 from pivotcore.rearrange.episodes import play
-from pivotcore.rearrange.features import FEATURE_COUNT
-from pivotcore.rearrange.teacher import ACTION_COUNTS, Teacher
+from pivotcore.rearrange.teacher import ACTION_COUNTS, Teacher, TeacherController, feature_count
 from pivotcore.rearrange.worlds import random_worlds
 from pivotcore.runtime import plant_threads, random_stream
 from pivotcore.specs.configs.rearrange import RearrangeTeacherConfig
@@ -34,14 +33,15 @@ class RearrangeCourse:
     def check(self, weights: Arrays, steps: int) -> dict[str, Any]:
         rng = random_stream(self.config.seed, "teacher check", steps)
         worlds = random_worlds(self.task, self.config.check_episodes, rng)
-        return summarise(play(self.task, worlds, Teacher(self.task, self.config.actions, weights), rng))
+        controller = TeacherController(Teacher(self.task, self.config.actions, weights))
+        return summarise(play(self.task, worlds, controller, rng))
 
 
 def run(job: Job[RearrangeTeacherConfig, RearrangeTask]) -> dict[str, Any]:
     config = job.config
     design = Design(
-        FEATURE_COUNT,
-        FEATURE_COUNT,
+        feature_count(config.actions),
+        feature_count(config.actions),
         ACTION_COUNTS[config.actions],
         config.hidden_layers,
         config.entropy_per_action,

@@ -1,0 +1,5 @@
+"""A quasi-static planner of single contacts, which suggests each command. Teachers and students learn to correct it.
+
+Its constants were tuned by evolution strategies, in training worlds of generated shapes. The kernels are plain loops
+for numba, and write a vector in a plane as a complex number.
+"""
