@@ -79,4 +79,4 @@ def _insert(rows: Iterable[Row]) -> None:
     """A sweep has tens of thousands, for which `bulk_create` would keep the database locked for seconds."""
     statement = f"INSERT INTO {Fact._meta.db_table} (run_id, key, number, text) VALUES (%s, %s, %s, %s)"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
-        cursor.executemany(statement, rows)
+        cursor.executemany(statement, list(rows))
