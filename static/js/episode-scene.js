@@ -17,7 +17,8 @@ export function episodeScene(drawing, episode, tipRadiusM) {
   const force = (className, start, newtons) => arrow(className, start, newtons.map((n) => n * metresPerN), textM * 1.2);
 
   const keyZ = -0.016;
-  const keyN = 10 ** Math.floor(Math.log10(peakN));
+  const decadeN = 10 ** Math.floor(Math.log10(peakN));
+  const keyN = [5 * decadeN, 2 * decadeN].find((newtons) => newtons <= peakN) ?? decadeN;
   const keyText = (y, text) => label([y + textM / 2, keyZ - textM / 3], text, "start");
   const keyArrowY = RULER_M + 5 * textM; // each entry starts after the words of the last
   const keyArrowEndY = keyArrowY + keyN * metresPerN;
