@@ -10,7 +10,7 @@ from pivotcore.rearrange.features import Insight, insight_into
 from pivotcore.rearrange.hindsight import Hindsight
 from pivotcore.rearrange.kinematics import reaching_down
 from pivotcore.rearrange.plant import PandaPlant
-from pivotcore.rearrange.reward import conduct_of, remaining, reward_and_end
+from pivotcore.rearrange.reward import PER_SQUARE_CORRECTION, conduct_of, remaining, reward_and_end
 from pivotcore.rearrange.stalls import Stalls
 from pivotcore.rearrange.teacher import ACTION_COUNTS, command_for, guide_for
 from pivotcore.rearrange.worlds import Body, World, draw_body, draw_world
@@ -46,6 +46,8 @@ class RearrangeEnvironment:
         after = self._insight = insight_into(observation, self._guide)
         conduct, left = conduct_of(before, after, observation.truth), remaining(after.errand)
         reward, terminated = reward_and_end(conduct, remaining(before.errand) - left, after.is_finished)
+        if self._guide:
+            reward -= PER_SQUARE_CORRECTION * np.square(action).sum(axis=1)
         self._return += reward
         self._steps += 1
         cut = self._stalls.after(after) | (self._steps >= self._task.limits.steps)

@@ -6,11 +6,13 @@ import numpy as np
 from pivotcore.rearrange.alignment import DOUBT
 from pivotcore.rearrange.convex import Singles
 from pivotcore.rearrange.poses import sizes, transposed, turned
-from pivotcore.trials.interfaces import Floats, Rows
+from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 GUESS_DOUBT_M2 = 0.005**2
 # Of its radius. Few shapes that are not round pass these, which matters more than to find all that are.
 STANDING_ROUND_WITHIN, LYING_ROUND_WITHIN = 0.15, 0.125
+# If it need not change its face, a wrong guess costs only where it rolls over by accident.
+ROLLING_ROUND_WITHIN = 0.21
 ON_RAY_M, BEFORE_M, OUTSIDE_M = 0.005, 0.008, 0.009
 _WAYS = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 8])
 # About the last axis: level, and aslant towards either end.
@@ -35,11 +37,13 @@ def lying_axes(seen: Singles, centres_m: Floats) -> Floats:
     return np.column_stack([level, np.zeros(len(level))])
 
 
-def round_axes(seen: Singles, centres_m: Floats, cameras_m: Floats) -> Floats:
+def round_axes(seen: Singles, centres_m: Floats, cameras_m: Floats, keeps_face: Flags) -> Floats:
     """Upright, lying, or zeros for an object that does not look round."""
     standing, lying = 0 * centres_m + (0, 0, 1), lying_axes(seen, centres_m)
     stands = _unroundness(seen, centres_m, cameras_m, standing) < STANDING_ROUND_WITHIN
-    lies = _unroundness(seen, centres_m, cameras_m, lying) < LYING_ROUND_WITHIN
+    lies = _unroundness(seen, centres_m, cameras_m, lying) < np.where(
+        keeps_face, ROLLING_ROUND_WITHIN, LYING_ROUND_WITHIN
+    )
     return np.where(stands[:, None], standing, lying * lies[:, None])
 
 

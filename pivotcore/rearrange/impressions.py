@@ -56,7 +56,7 @@ class Impressions:
         arm, cloud_m, shown = take_rows(observation.arm, rows), self._latest_m[rows], sight.counts[rows] / CLOUD_POINTS
         advice = None
         if self.tracker:
-            self.tracker.follow(sight, rows)
+            self.tracker.follow(sight, observation.arm.tip_m, rows)
             centre_m, frame, other_m, signals = _tracked(self.tracker, rows, sight.goal_motion[rows], arm.tip_m)
             if self.guide:
                 belief = tracked_belief(self.tracker, rows, sight.goal_motion[rows])

@@ -11,7 +11,7 @@ from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.episodes import play
 from pivotcore.rearrange.features import EMBEDDING, insight_into
 from pivotcore.rearrange.interfaces import Command, Observation
-from pivotcore.rearrange.poses import at_most, transposed, turned
+from pivotcore.rearrange.poses import sizes, transposed, turned
 from pivotcore.rearrange.stalls import Stalls
 from pivotcore.rearrange.student import Student, StudentController, action_of, advised_action, new_model
 from pivotcore.rearrange.teacher import Teacher, guide_for
@@ -25,7 +25,7 @@ LONGEST_STEPS, PATIENCE_STEPS = 200, 40  # later frames are mostly of one stuck 
 STOP_SHARE = 0.85  # of the tolerances; the teacher aims closer, which leaves the student room for its errors
 LINGER_STEPS = 6  # past the stop, so that there are enough frames of it
 LOYALTY = 5.0  # of the teacher's guide to the contact that the student's guide has chosen
-MOST_CORRECTION = 0.4  # of the longest command; where they choose other contacts, the student keeps to its own
+MOST_CORRECTION = 0.5  # of the longest command; more means that the two guides have different plans
 
 
 class _Tutored:
@@ -56,8 +56,10 @@ class _Tutored:
         state = np.concatenate([errand.translation_m[..., None] / 0.12, errand.rotation], axis=2)
         robot = self._teacher.task.robot
         action = action_of(wanted, seen.frame, robot) - advised_action(seen, robot)
-        if seen.advice:
-            action[:, :3], action[:, 3:6] = (at_most(own, MOST_CORRECTION) for own in (action[:, :3], action[:, 3:6]))
+        if seen.advice and insight.advice:
+            # Half of one plan and half of another would do nothing, so there the student keeps to its own.
+            agree = (seen.advice.phase == insight.advice.phase) & (sizes(action[:, :3]) <= MOST_CORRECTION)
+            action *= agree[:, None]
         step = np.full(len(rows), len(self._steps))
         self._steps.append(
             (

@@ -29,9 +29,7 @@ FINGERS_IN_HAND_M = 0.0584
 PIECE_LINKS = np.array([0, 1, 2, 3, 4, 5, 6, 6, 6])
 FIRST_TOUCHING = 4
 CONTACT_RAD_PER_S = 30.0  # how fast a contact undoes an overlap; much faster, and it throws the object
-CONTACT_HARDNESS = (
-    "0.98 0.995 0.001"  # MuJoCo's solimp; by default a finger sinks millimetres into a light object
-)
+CONTACT_HARDNESS = "0.98 0.995 0.001"  # MuJoCo's solimp; by default a finger sinks millimetres into a light object
 OVERLAP_BOUNCE = 0.08  # the restitution that undoing the overlap adds, as measured by dropping a box
 COMPILED_RADIUS_M = 0.075
 _TABLE, _ARM, _PIECES = 1, 2, 4  # bits of contype

@@ -24,7 +24,7 @@ from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ACTION_COUNT, STATE_COUNT = 20, 12
-GUIDE_VOTE = 2.0  # added to the logit of a stop where the guide has arrived, and else taken from it
+GUIDE_VOTE = 4.0  # added to the logit of a stop where the guide has arrived, and else taken from it
 _LEAST_GAINS, _MOST_GAINS = np.repeat([STIFFNESS_NM_PER_RAD, DAMPING_FACTOR], 7, axis=0).T
 
 

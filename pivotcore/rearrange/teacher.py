@@ -50,7 +50,7 @@ def command_for(action: Floats, insight: Insight, arm: Arm, robot: Panda) -> Com
     stiffness, going = np.tile(FIRM_NM_PER_RAD, (count, 1)), np.zeros(count, dtype=bool)
     if advice := insight.advice:
         residual = advice.residual.copy()
-        residual[:, :3] += turned(back, action) * CORRECTION_M * ~advice.has_arrived[:, None]
+        residual[:, :3] += turned(back, action) * CORRECTION_M * (advice.is_engaged & ~advice.has_arrived)[:, None]
         return Command(residual, stiffness, np.tile(DAMPING_FACTORS, (count, 1)), going)
     wanted, damping = usual_orientation(insight, arm), np.full((count, 7), USUAL_DAMPING_FACTOR)
     if action.shape[1] == ACTION_COUNTS["full"]:

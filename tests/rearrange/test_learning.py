@@ -47,7 +47,8 @@ def test_ppo_learns_to_answer_a_cue():
 
 
 def test_hindsight_changes_only_the_goal_of_real_steps_and_rewards_reaching_it():
-    environment, rng = RearrangeEnvironment(TASK, RearrangeTeacherConfig(environments=16), 1), np.random.default_rng(0)
+    config, rng = RearrangeTeacherConfig(environments=16, actions="translation"), np.random.default_rng(0)
+    environment = RearrangeEnvironment(TASK, config, 1)
     observation, taken, imagined = environment.reset(rng), set(), []
     for _ in range(90):
         action = (rng.uniform(-1, 1, (16, 3)) - np.array([0.3, 0, 0.5])).clip(-1, 1).astype(np.float32)

@@ -16,6 +16,7 @@ from pivotcore.rearrange.poses import pose_of, rotation_from, sizes
 from pivotcore.rearrange.scene import compile_model
 from pivotcore.rearrange.shapes import shape_of
 from pivotcore.rearrange.worlds import numbered_world, shape_set
+from pivotcore.specs.panda_cell import PandaLimits
 from pivotcore.specs.rearrange import RearrangeTask
 
 TASK = RearrangeTask.parse({"name": "Shapes", "object": {"shapes": 11}, "limits": {"steps": 60}})
@@ -75,6 +76,30 @@ def test_starts_and_goals_are_stable_and_apart_and_half_need_another_face():
         truth = plant.step(command(np.zeros((len(lying), 3)))).truth
     drift = errand_between(truth.pose, np.array([world.start for world in lying]), truth.bodies.axis)
     assert drift.is_done(0.5).mean() > 0.97
+
+
+def test_an_object_that_is_left_alone_comes_to_rest_however_it_bounces():
+    worlds = [replace(world, body=replace(world.body, restitution=0.2)) for world in worlds_of(33)]
+    raised = [replace(world, start=pose_of(np.eye(3), np.array([0, 0, 0.02])) @ world.start) for world in worlds]
+    plant = PandaPlant(TASK, len(worlds), np.random.default_rng(0))
+    plant.reset(np.arange(len(worlds)), raised)
+    for _ in range(30):
+        truth = plant.step(command(np.zeros((len(worlds), 3)))).truth
+    assert (sizes(truth.velocity[:, 3:]) > 0.2)[~truth.bodies.axis.any(axis=1)].sum() == 0
+
+
+def test_at_a_joint_s_limit_the_fingertip_still_goes_where_it_is_sent():
+    arm, way_m = arm_at(np.array([[0.13, -0.2, -0.41, -2.92, 0.09, 3.12, 0.46]])), np.array([[-0.015, 0, -0.015]])
+    aimed_m = arm_at(springs_for(command(way_m), arm, TASK.robot).targets_rad).tip_m
+    assert sizes(aimed_m - arm.tip_m - way_m)[0] < 0.006
+
+
+def test_no_command_turns_a_joint_as_fast_as_a_cell_forbids():
+    plant, rng = PandaPlant(TASK, 20, np.random.default_rng(0)), np.random.default_rng(0)
+    joints_rad = [plant.reset(np.arange(20), worlds_of(20)).arm.joints_rad]
+    spin = replace(command(np.zeros((20, 3))), residual=rng.normal(size=(20, 6)) * (0, 0, 0, 1, 1, 1))
+    joints_rad += [plant.step(spin).arm.joints_rad for _ in range(15)]
+    assert 1 < np.abs(np.diff(joints_rad, axis=0)).max() / 0.1 < PandaLimits().joint_speed_rad_per_s
 
 
 def test_only_a_round_object_may_end_spun_about_its_axis():

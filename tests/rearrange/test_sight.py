@@ -9,8 +9,8 @@ from pivotcore.rearrange.convex import clearances
 from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.goals import errand_between
 from pivotcore.rearrange.plant import PandaPlant
-from pivotcore.rearrange.poses import inverse, moved, sizes, turn_about
-from pivotcore.rearrange.tracker import Tracker
+from pivotcore.rearrange.poses import inverse, moved, sizes, turn_about, turned
+from pivotcore.rearrange.tracker import FIRST_SURFELS, Tracker
 from tests.rearrange.test_plant import TASK, worlds_of
 
 COUNT = 11
@@ -59,7 +59,28 @@ def test_the_tracker_follows_a_slide_and_a_half_turn_that_shows_the_far_side(sce
         true.truth.pose = (
             turn_about(np.tile((0, 0, 3 * share), (COUNT, 1)), start[:, :3, 3], (0, 0.1 * share, 0)) @ start
         )
-        tracker.follow(cameras(true, ALL).sight, np.arange(COUNT))
+        tracker.follow(cameras(true, ALL).sight, true.arm.tip_m, np.arange(COUNT))
     error = errand_between(tracker.motion @ start, true.truth.pose, true.truth.bodies.axis)
     assert error.is_done().sum() >= COUNT - 2
     assert np.median(sizes(tracker.centres_m - start[:, :3, 3])) < 0.01
+
+
+def test_one_look_finds_the_round_objects_that_stand_and_calls_few_others_round():
+    worlds, rows, tracker = worlds_of(66), np.arange(66), Tracker(66)
+    true = PandaPlant(TASK, 66, np.random.default_rng(0)).reset(rows, worlds)
+    tracker.follow(DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, rows >= 0).sight, true.arm.tip_m, rows)
+    axes = turned(true.truth.pose[:, :3, :3], true.truth.bodies.axis)
+    stands, is_round, looks_round = np.abs(axes[:, 2]) > 0.99, axes.any(axis=1), tracker.round_axes.any(axis=1)
+    assert stands.sum() >= 3
+    assert (tracker.round_axes[stands, 2] == 1).mean() > 0.7
+    assert looks_round[~is_round].mean() < 0.1
+
+
+def test_the_tracker_drops_guesses_that_the_camera_refutes(scene):
+    worlds, true = scene
+    tracker = Tracker(COUNT)
+    tracker.follow(DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, ALL).sight, true.arm.tip_m, np.arange(COUNT))
+    guesses = dict(
+        zip((own.name for own in true.truth.bodies.set.shapes), tracker.models.sizes / FIRST_SURFELS - 1, strict=True)
+    )
+    assert guesses["box 0"] > 0.9 > guesses["tool 2"]  # a box is like its mirror image, and a hammer is not

@@ -16,12 +16,13 @@ from pivotcore.rearrange.poses import about_z, at_most, rotation_from, rotation_
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ADVICE_COUNT = 13
-CORRECTION_M = 0.008  # the most that a teacher changes a suggestion by
+CORRECTION_M = 0.008  # the most that a teacher changes a suggestion by, along each axis, while at a contact
 DAMPING_FACTORS = np.array([1.7] * 6 + [0.5])  # the last joint does not move the fingertip, so it may be quick
 TOPPLE_RAD = 0.28  # of tilt; less is taken for rocking
 ARRIVED_SHARE = 0.55  # of the tolerances
 TURN_M_PER_RAD = 0.052
 YAW_STEP_RAD, TURN_RAD, LAST_JOINT_RAD = 0.3, 0.2, 2.5
+MOST_BLIND_M, LOOK_BACK_M, LOOK_UP_M = 0.1, 0.012, 0.027
 FOOT_SLOPE, FOOT_HEIGHT_M = 6, 0.002
 GRAVITY_M_PER_S2 = 9.81
 
@@ -35,13 +36,14 @@ class Advice:
     is_engaged: Flags
     has_arrived: Flags
 
+    @property
+    def phase(self) -> Rows:
+        return np.where(self.has_arrived, 4, 2 * self.is_toppling + self.is_engaged)
+
     def features(self, frame: Floats) -> Floats:
         """ADVICE_COUNT of them, in a policy's frame."""
-        phase = np.eye(4)[2 * self.is_toppling + self.is_engaged]
-        translation, force = turned(frame, self.residual[:, :3]) / 0.02, turned(frame, self.force_n) / 5
-        return np.column_stack(
-            [translation, np.tanh(force), turned(frame, self.facing)[:, :2], phase, self.has_arrived]
-        )
+        translation, force = turned(frame, self.residual[:, :3]) / 0.02, np.tanh(turned(frame, self.force_n) / 5)
+        return np.hstack([translation, force, turned(frame, self.facing)[:, :2], np.eye(5)[self.phase]])
 
 
 class Guide:
@@ -72,12 +74,17 @@ class Guide:
         self.memory[rows] = memory
         translation_m, force_n, facing, (lean_rad, spin_share, is_engaged) = *np.split(moves[:, :9], 3, 1), moves.T[9:]
         facing /= sizes(facing)[:, None]
+        # It neither finishes nor pushes far on a guess. It lifts the hand until the camera shows the object again.
+        has_arrived = errand.is_done(ARRIVED_SHARE)
+        looks = belief.blind_m > MOST_BLIND_M * ~has_arrived
+        away = at_most((arm.tip_m - belief.pose[:, :3, 3]) * (1, 1, 0), LOOK_BACK_M)
+        translation_m[looks], force_n[looks], is_engaged[looks] = away[looks] + (0, 0, LOOK_UP_M), 0, 0
+        has_arrived &= ~looks
         # The springs give way under the force, so the command goes further by as much.
         residual = turned(arm.jacobian, turned(transposed(arm.jacobian[:, :3]), force_n) / FIRM_NM_PER_RAD)
         residual[:, :3] += at_most(translation_m, STRIDE_M)
         residual *= STRIDE_M / np.maximum(sizes(residual[:, :3]), STRIDE_M)[:, None]
-        residual[:, 3:] += _hand_turn_rad(arm, facing, lean_rad, spin_share)
-        has_arrived = errand.is_done(ARRIVED_SHARE)
+        residual[:, 3:] += _hand_turn_rad(arm, facing, lean_rad, spin_share) * ~looks[:, None]
         residual[has_arrived | (belief.counts == 0)] = 0
         return Advice(residual, force_n, facing, is_toppling & ~memory["needs_room"], is_engaged > 0, has_arrived)
 

@@ -22,6 +22,7 @@ class Belief:
     axis: Floats  # about which it is round, or zeros
     counts: Rows  # of the points
     physics: Floats  # mass, table friction and finger friction
+    blind_m: Floats  # above zero while it is hidden: how far it has been pushed unseen
 
 
 def true_belief(truth: Truth) -> Belief:
@@ -29,7 +30,8 @@ def true_belief(truth: Truth) -> Belief:
     shape, radius_m = bodies.shape, bodies.radius_m[:, None]
     points_m = edges[shape] * radius_m[:, None].astype(np.float32)
     mass_centre_m = bodies.set.mass_centres[shape] * radius_m
-    return Belief(truth.pose, bodies.goal, points_m, mass_centre_m, bodies.axis, counts[shape], bodies.physics[:, :3])
+    physics, blind_m = bodies.physics[:, :3], np.zeros(len(shape))
+    return Belief(truth.pose, bodies.goal, points_m, mass_centre_m, bodies.axis, counts[shape], physics, blind_m)
 
 
 def tracked_belief(tracker: Tracker, rows: Rows, goal_motion: Floats) -> Belief:
@@ -37,4 +39,4 @@ def tracked_belief(tracker: Tracker, rows: Rows, goal_motion: Floats) -> Belief:
     start, physics = pose_of(np.eye(3), centres_m), np.tile(USUAL_PHYSICS, (len(rows), 1))
     points_m = transposed(tracker.models.surfels[rows, :3]) - centres_m[:, None].astype(np.float32)
     pose, goal = tracker.motion[rows] @ start, goal_motion @ start
-    return Belief(pose, goal, points_m, 0 * centres_m, tracker.round_axes[rows], counts, physics)
+    return Belief(pose, goal, points_m, 0 * centres_m, tracker.round_axes[rows], counts, physics, tracker.blind_m[rows])

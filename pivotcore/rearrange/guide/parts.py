@@ -2,7 +2,10 @@
 
 import cmath
 import math
-from typing import NamedTuple
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -70,7 +73,15 @@ class Move(NamedTuple):
     is_engaged: bool
 
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def compiled(kernel: Kernel) -> Kernel:
+    """numba's cache notices a change only in a kernel's own file, but these call each other. So their names in it stand
+    for all of the package."""
+    kernel.__qualname__ += f"_{_SOURCES:x}"
+    return cast(Kernel, numba.njit(kernel, cache=True, nogil=True, fastmath=True, error_model="numpy"))
 
 
 @compiled

@@ -73,7 +73,8 @@ def push(scene: Scene, memory: Any, way_m: complex, turn_rad: float, m_per_rad: 
     if not (is_level and gap_m > -0.035 and abs(aside_m) < 0.009 + 0.005 * touches + 0.5 * max(0.0, gap_m - 0.01)):
         return travel(scene, best.place_m + normal * (FINGER_RADIUS_M + STANDOFF_M), waiting_m, normal, lean_rad)
 
-    stride_m = min(0.021 * (1 - 0.26 * _rolling(scene)), max(0.003, 0.68 * best.length_m))
+    rolls = _rolling(scene)  # and so needs little force, and goes on by itself
+    stride_m = min(0.021 * (1 - 0.45 * rolls), max(0.003, 0.68 * best.length_m))
     if touches:
         share, stride_m = 1.0, stride_m + 0.0006 * max(0.0, memory.idle_steps - 4)
     else:
@@ -81,6 +82,7 @@ def push(scene: Scene, memory: Any, way_m: complex, turn_rad: float, m_per_rad: 
     closing_m = min(0.02, 0.6 * max(0.0, gap_m)) + stride_m * (1 - share)
     level_m = stride_m * share * best.heading - normal * (closing_m + 0.6j * aside_m)
     drag_n = 1.25 * scene.weight_n * scene.table_friction / math.sqrt(1 + 3 * gyration_m2 * best.rad_per_m**2)
+    drag_n *= 1 - 0.7 * rolls
     # A flat fingertip resists a turn, unless it turns first.
     facing = normal * (1 + 1j * LEAD_RAD * max(-1.0, min(1.0, best.rad_per_m / 8)))
     return Move(level_m, height_m - scene.tip_height_m, share * drag_n * best.force, 0.0, facing, lean_rad, 1.0, True)
