@@ -38,6 +38,7 @@ format: $(INSTALLED)
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.plans
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.rearrange_step
 	$(BIN)/python -m benchmarks.interfaces
 
 bench-learning: $(INSTALLED)

@@ -22,7 +22,7 @@ from pivotcore.tensor_files import Arrays
 from pivotcore.trials.interfaces import Floats
 
 ROLLOUT_STEPS = 16
-ADVANTAGE_DECAY, CLIP, ENTROPY_WEIGHT, FIRST_LOG_STD = 0.95, 0.2, 0.002, -0.5
+ADVANTAGE_DECAY, CLIP, ENTROPY_WEIGHT, FIRST_LOG_STD = 0.95, 0.2, 0.002, -1.0
 BOUND, BOUND_WEIGHT = 2.0, 0.02  # means beyond this are pulled back, as tanh hides what they do
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from pivotcore.hardware.interfaces import Springs
+from pivotcore.learning.torch_state import one_thread
 from pivotcore.rearrange.batches import take_rows
-from pivotcore.rearrange.interfaces import CLOUD_POINTS, Observation, Sight, springs_for
+from pivotcore.rearrange.interfaces import Glimpses, Observation, springs_for
 from pivotcore.rearrange.kinematics import arm_at
-from pivotcore.rearrange.student import Student, StudentController
+from pivotcore.rearrange.student import Student, warmed_controller
 from pivotcore.runtime import random_stream
 from pivotcore.specs.base import InputError
 from pivotcore.trials.interfaces import Floats
@@ -20,15 +21,15 @@ class RearrangeBundle:
     def __init__(self, student: Student) -> None:
         if student.config.track == "known-state":
             raise InputError("a student of the known-state track needs the object's true pose")
-        self.task, self._controller = student.task, StudentController(student)
-        self._goal_motion: Floats | None = None
+        self.task, self._controller = student.task, warmed_controller(student)
+        self._glimpses: Glimpses | None = None
 
     def reset(self, goal_motion: Floats) -> None:
         """Begin an episode. The 4 x 4 motion takes the object from where it now lies to its goal."""
         motion = _checked("goal_motion", goal_motion, (4, 4))
         if not np.allclose(motion[:3, :3] @ motion[:3, :3].T, np.eye(3), atol=1e-3) or np.linalg.det(motion) < 0:
             raise InputError("goal_motion: must be a rotation and a translation")
-        self._goal_motion, self._rng = motion, random_stream(0, "bundle")
+        self._glimpses = Glimpses(motion, random_stream(0, "bundle"))
         self._controller.reset(1)
 
     def act(
@@ -40,15 +41,13 @@ class RearrangeBundle:
     ) -> tuple[Springs, bool]:
         """One control step, from the object's points and the camera's position: the springs of the seven joints, and
         whether it has finished."""
-        if self._goal_motion is None:
+        if self._glimpses is None:
             raise InputError("reset: give the goal before the first step")
-        cloud_m, shape = _checked("points_m", points_m, (len(points_m), 3)), (1, CLOUD_POINTS, 3)
-        count = min(len(cloud_m), CLOUD_POINTS)
-        chosen_m = np.resize(self._rng.choice(cloud_m, count, replace=False), shape)
-        cameras_m = np.resize(_checked("camera_m", camera_m, (3,)), shape)
+        cloud_m = _checked("points_m", points_m, (len(points_m), 3))
+        sight = self._glimpses.sight_of(cloud_m, _checked("camera_m", camera_m, (3,)))
         arm, speeds = arm_at(_checked("joints_rad", joints_rad, (7,))[None]), _checked("speeds", speeds_rad_per_s, (7,))
-        sight = Sight(chosen_m, np.array([count]), cameras_m, self._goal_motion[None])
-        command = self._controller.act(Observation(arm, speeds[None], sight=sight), np.ones(1, bool))
+        with one_thread():
+            command = self._controller.act(Observation(arm, speeds[None], sight=sight), np.ones(1, bool))
         command.residual[command.stop] = 0
         return take_rows(springs_for(command, arm, self.task.robot), 0), bool(command.stop[0])
 

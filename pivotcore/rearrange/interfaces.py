@@ -13,7 +13,7 @@ from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, TABL
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
-CLOUD_POINTS = 512
+CLOUD_POINTS, WHOLE_POINTS = 512, 700  # that a student takes, of about this many that a clear view has
 JOINT_RAD_PER_S = 1.8  # below the speed at which a cell stops the arm
 REACH_BEYOND_TABLE_M, HIGHEST_TIP_M = 0.1, 0.4
 _HALF_REACH_M = np.array(TABLE_SIZE_M) / 2 + REACH_BEYOND_TABLE_M
@@ -39,6 +39,20 @@ class Sight:
     cameras_m: Floats  # where each point was seen from
     goal_motion: Floats  # the paper's G: it moves the episode's first cloud to the goal
     known_motion: Floats | None = None  # on the known-state track, how the object has moved since then
+
+
+class Glimpses:
+    """One episode's clouds of any size, as a student's sights. They are thinned as a simulated camera's are, so that
+    the count still falls when the hand hides the object."""
+
+    def __init__(self, goal_motion: Floats, rng: np.random.Generator) -> None:
+        self._goal_motion, self._rng, self._most_points = goal_motion, rng, WHOLE_POINTS
+
+    def sight_of(self, cloud_m: Floats, camera_m: Floats) -> Sight:
+        self._most_points = max(self._most_points, len(cloud_m))
+        count, shape = min(CLOUD_POINTS, len(cloud_m) * WHOLE_POINTS // self._most_points), (1, CLOUD_POINTS, 3)
+        points_m = np.resize(self._rng.choice(cloud_m, count, replace=False), shape)
+        return Sight(points_m, np.array([count]), np.resize(camera_m, shape), self._goal_motion[None])
 
 
 @dataclass

@@ -18,7 +18,7 @@ TIP_BEYOND_TOOL_M = 0.009
 LOWEST_RAD = np.array([-2.8973, -1.7628, -2.8973, -3.0718, -2.8973, -0.0175, -2.8973])
 HIGHEST_RAD = np.array([2.8973, 1.7628, 2.8973, -0.0698, 2.8973, 3.7525, 2.8973])
 TORQUE_LIMITS_NM = np.array([87, 87, 87, 87, 12, 12, 12.0])
-FIRM_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])  # springs that the wrist's torque can follow
+FIRM_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])  # softer at the wrist, which has less torque
 HOME_RAD = np.array([0, -0.07, 0, -2.13, 0, 2.06, np.pi / 4])  # the hand points down, above the middle of the table
 POINTING_DOWN = np.diag([1.0, -1.0, -1.0])
 

@@ -13,7 +13,7 @@ from pivotcore.trials.interfaces import Flags, Floats
 # On a scale seven times smaller, a step's reward drowned in the jitter of the critic's updates.
 PER_DISTANCE_M, PER_ANGLE_RAD, PER_TILT_RAD, PER_REACH_M = 10.0, 1.25, 2.5, 5.0
 FINISH, FALL = 14.0, -3.0  # with less for finishing, it leaves a tall object alone rather than risk toppling it
-PER_SQUARE_CORRECTION = 0.1  # so that it leaves the guide's advice alone unless it is sure of a gain
+PER_SQUARE_CORRECTION = 0.01  # so that it leaves the guide's advice alone where nothing is to be gained
 GENTLE_N, PER_EXCESS_N, MOST_FOR_FORCE = 25.0, 0.005, 0.35
 
 

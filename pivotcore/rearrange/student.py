@@ -13,8 +13,8 @@ from pivotcore.learning.world_action import STUDENT_FILE, Layout, WorldActionMod
 from pivotcore.rearrange.features import EMBEDDING
 from pivotcore.rearrange.guide.advice import DAMPING_FACTORS
 from pivotcore.rearrange.impressions import Impression, Impressions, signal_counts
-from pivotcore.rearrange.interfaces import Command, Observation
-from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD
+from pivotcore.rearrange.interfaces import CLOUD_POINTS, Command, Glimpses, Observation
+from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD, HOME_RAD, arm_at
 from pivotcore.rearrange.point_encoder import CLOUD_FEATURES, PointEncoder
 from pivotcore.rearrange.poses import transposed, turned
 from pivotcore.specs.base import InputError
@@ -126,3 +126,14 @@ class StudentController:
         action = predicted.action.cpu().numpy() + advised_action(seen, self._student.task.robot)
         vote = GUIDE_VOTE * (2 * seen.advice.has_arrived - 1) if seen.advice else 0
         return action.clip(-1, 1), predicted.stop_logit.cpu().numpy() + vote > 0
+
+
+def warmed_controller(student: Student) -> StudentController:
+    """Its first actions load and compile for far longer than a control period, so they are thrown away here."""
+    controller, rng, arm = StudentController(student), np.random.default_rng(0), arm_at(HOME_RAD[None])
+    cloud_m = arm.tip_m * (1, 1, 0) + rng.uniform(0, 0.05, (CLOUD_POINTS, 3))
+    controller.reset(1)
+    for _ in range(2):
+        sight = Glimpses(np.eye(4), rng).sight_of(cloud_m, np.array(student.task.camera.positions_m[0]))
+        controller.act(Observation(arm, np.zeros((1, 7)), sight=sight), np.ones(1, bool))
+    return controller

@@ -138,7 +138,7 @@ REARRANGE_KINDS = {
             ),
             common=("steps", "algorithm"),
             work=lambda config: config["steps"],
-            pace_s=0.00046,
+            pace_s=0.00036,
         ),
         Kind(
             "student",

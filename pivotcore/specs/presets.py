@@ -78,6 +78,7 @@ REARRANGE_PRESETS: dict[str, dict[str, Any]] = {
         "teacher.environments": 16,
         "teacher.warmup_steps": 500,
         "teacher.hidden_units": 32,
+        "teacher.batch_size": 64,
         "teacher.buffer_size": 5000,
         "teacher.check_every_steps": 500,
         "teacher.check_episodes": 4,

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from pivotcore.perception.camera_model import Pinhole
-from pivotcore.rearrange.cell.cloud import CloudFinder, sight_of
+from pivotcore.rearrange.cell.cloud import CloudFinder
 from pivotcore.rearrange.cell.goal import aim_at, errand_of, final_error
 from pivotcore.rearrange.cell.sheet import camera_in_base
 from pivotcore.rearrange.cell.sim_camera import SimCamera, Snapshot, lens_of
 from pivotcore.rearrange.cell.view import View
-from pivotcore.rearrange.interfaces import CLOUD_POINTS
+from pivotcore.rearrange.interfaces import CLOUD_POINTS, Glimpses
 from pivotcore.rearrange.kinematics import HOME_RAD, arm_at, joint_targets_rad
 from pivotcore.rearrange.poses import inverse, moved, pose_of, rotation_from
 from pivotcore.simulation.live_base import Staging
@@ -64,7 +64,7 @@ def test_the_cloud_lies_on_the_object_even_where_the_hand_touches_it(tip_m):
     percept = perceive(frame_of(BOX, at, joints_rad), joints_rad)
     assert len(percept.points_m) > 40
     assert np.abs((np.abs(moved(inverse(at), percept.points_m)) - HALF_BOX_M).max(axis=1)).max() < 0.005
-    sight = sight_of(percept.points_m, PINHOLE, np.eye(4), np.random.default_rng(0))
+    sight = Glimpses(np.eye(4), np.random.default_rng(0)).sight_of(percept.points_m, PINHOLE.position_m)
     assert sight.points_m.shape == sight.cameras_m.shape == (1, CLOUD_POINTS, 3)
     assert len(np.unique(sight.points_m[0, : sight.counts[0]], axis=0)) == min(len(percept.points_m), CLOUD_POINTS)
 

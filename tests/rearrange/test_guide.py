@@ -8,7 +8,8 @@ import torch
 
 from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.episodes import play
-from pivotcore.rearrange.guide.advice import CORRECTION_M
+from pivotcore.rearrange.features import insight_into
+from pivotcore.rearrange.guide.advice import CORRECTION_M, Guide
 from pivotcore.rearrange.lessons import MOST_CORRECTION, RearrangeLessons
 from pivotcore.rearrange.plant import PandaPlant
 from pivotcore.rearrange.poses import about_z, pose_of, rotation_from, sizes
@@ -65,13 +66,12 @@ def test_it_does_not_topple_a_box_off_the_table():
     assert np.median([outcome.final_angle_deg for outcome in outcomes]) < 20
 
 
-def test_a_teacher_moves_the_advice_by_no_more_than_its_correction():
-    observation = PandaPlant(BOXES, 3, np.random.default_rng(0)).reset(np.arange(3), worlds_of(3))
-    residuals = []
-    for teacher in (teacher_of(), teacher_of(0, 0, 50)):
-        (controller := TeacherController(teacher)).reset(3)
-        residuals.append(controller.act(observation, np.ones(3, bool)).residual)
-    assert residuals[1] - residuals[0] == pytest.approx(np.tile([0, 0, CORRECTION_M, 0, 0, 0], (3, 1)))
+def test_a_teacher_moves_the_advice_by_no_more_than_its_correction_and_only_at_a_contact():
+    observation = PandaPlant(BOXES, 2, np.random.default_rng(0)).reset(np.arange(2), worlds_of(2))
+    insight = insight_into(observation, Guide(2))
+    insight.advice.is_engaged[:] = True, False
+    change = teacher_of(0, 0, 50).act_on(insight, observation.arm).residual - insight.advice.residual
+    assert change == pytest.approx(np.array([[0, 0, CORRECTION_M, 0, 0, 0], [0] * 6]))
 
 
 def test_a_guided_student_is_taught_only_how_its_advice_differs_from_the_teacher():

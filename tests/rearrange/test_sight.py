@@ -8,6 +8,7 @@ import pytest
 from pivotcore.rearrange.convex import clearances
 from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.goals import errand_between
+from pivotcore.rearrange.interfaces import Glimpses
 from pivotcore.rearrange.plant import PandaPlant
 from pivotcore.rearrange.poses import inverse, moved, sizes, turn_about, turned
 from pivotcore.rearrange.tracker import FIRST_SURFELS, Tracker
@@ -51,6 +52,12 @@ def test_the_arm_hides_what_lies_behind_it_from_one_view_but_not_from_three(scen
     assert three(hidden, ALL).sight.counts.min() > 50
 
 
+def test_a_dense_cloud_is_thinned_so_that_its_count_shows_how_much_is_hidden():
+    glimpses, cloud_m = Glimpses(np.eye(4), np.random.default_rng(0)), np.random.default_rng(0).random((4000, 3))
+    counts = [glimpses.sight_of(cloud_m[:count], np.ones(3)).counts[0] for count in (4000, 1000, 0, 4000)]
+    assert counts == [512, 175, 0, 512]
+
+
 def test_the_tracker_follows_a_slide_and_a_half_turn_that_shows_the_far_side(scene):
     worlds, true = scene
     cameras, tracker = DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0)), Tracker(COUNT)
@@ -68,7 +75,9 @@ def test_the_tracker_follows_a_slide_and_a_half_turn_that_shows_the_far_side(sce
 def test_one_look_finds_the_round_objects_that_stand_and_calls_few_others_round():
     worlds, rows, tracker = worlds_of(66), np.arange(66), Tracker(66)
     true = PandaPlant(TASK, 66, np.random.default_rng(0)).reset(rows, worlds)
-    tracker.follow(DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, rows >= 0).sight, true.arm.tip_m, rows)
+    tracker.follow(
+        DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, rows >= 0).sight, true.arm.tip_m, rows
+    )
     axes = turned(true.truth.pose[:, :3, :3], true.truth.bodies.axis)
     stands, is_round, looks_round = np.abs(axes[:, 2]) > 0.99, axes.any(axis=1), tracker.round_axes.any(axis=1)
     assert stands.sum() >= 3
@@ -79,7 +88,11 @@ def test_one_look_finds_the_round_objects_that_stand_and_calls_few_others_round(
 def test_the_tracker_drops_guesses_that_the_camera_refutes(scene):
     worlds, true = scene
     tracker = Tracker(COUNT)
-    tracker.follow(DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, ALL).sight, true.arm.tip_m, np.arange(COUNT))
+    tracker.follow(
+        DepthCameras(TASK, worlds, "one-view", np.random.default_rng(0))(true, ALL).sight,
+        true.arm.tip_m,
+        np.arange(COUNT),
+    )
     guesses = dict(
         zip((own.name for own in true.truth.bodies.set.shapes), tracker.models.sizes / FIRST_SURFELS - 1, strict=True)
     )

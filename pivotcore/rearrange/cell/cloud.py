@@ -11,7 +11,7 @@ from pivotcore.hardware.interfaces import Frame
 from pivotcore.perception.camera_model import Pinhole
 from pivotcore.perception.perceiver import Percept
 from pivotcore.rearrange.convex import Solids, clearances, solids_of
-from pivotcore.rearrange.interfaces import CLOUD_POINTS, REACH_BEYOND_TABLE_M, Sight
+from pivotcore.rearrange.interfaces import REACH_BEYOND_TABLE_M
 from pivotcore.rearrange.kinematics import Arm
 from pivotcore.rearrange.poses import inverse, moved, sizes
 from pivotcore.rearrange.scene import PIECE_LINKS, arm_pieces
@@ -38,14 +38,6 @@ class CloudPercept(Percept):
 def points_of(percept: Percept) -> Floats:
     """There are none before the camera is calibrated."""
     return percept.points_m if isinstance(percept, CloudPercept) else np.zeros((0, 3))
-
-
-def sight_of(cloud_m: Floats, pinhole: Pinhole, goal_motion: Floats, rng: np.random.Generator) -> Sight:
-    chosen_m, points_m = rng.permutation(cloud_m)[:CLOUD_POINTS], np.zeros((1, CLOUD_POINTS, 3))
-    if len(chosen_m):
-        points_m[0] = np.resize(chosen_m, (CLOUD_POINTS, 3))
-    cameras_m = np.tile(pinhole.position_m, (1, CLOUD_POINTS, 1))
-    return Sight(points_m, np.array([len(chosen_m)]), cameras_m, goal_motion[None])
 
 
 def smoothed(depth_m: Any) -> Any:

@@ -11,8 +11,17 @@ import numpy as np
 from pivotcore.hardware.interfaces import JointState, Springs
 from pivotcore.hardware.motion import size
 from pivotcore.hardware.mounting import Tip
+from pivotcore.rearrange.batches import take_rows
 from pivotcore.rearrange.interfaces import HIGHEST_TARGET_M, LOWEST_TARGET_M, Command, springs_for
-from pivotcore.rearrange.kinematics import HIGHEST_RAD, HOME_RAD, LIMIT_MARGIN_RAD, LOWEST_RAD, Arm, arm_at
+from pivotcore.rearrange.kinematics import (
+    FIRM_NM_PER_RAD,
+    HIGHEST_RAD,
+    HOME_RAD,
+    LIMIT_MARGIN_RAD,
+    LOWEST_RAD,
+    Arm,
+    arm_at,
+)
 from pivotcore.specs.panda_cell import HOME_TIP_M, PandaLimits
 from pivotcore.specs.rearrange import DAMPING_FACTOR, Panda
 from pivotcore.specs.stops import Cause
@@ -20,7 +29,6 @@ from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Floats
 from pivotcore.trials.interlock import Interlock, Move, Status
 
-FIRM_NM_PER_RAD = np.array([200, 200, 200, 200, 100, 100, 50.0])  # between trials, and when braking
 NEAREST_END_RAD = 0.05
 SLOW_RAD_PER_S, STILL_RAD_PER_S = 0.4, 0.03
 LONGEST_MOVE_S, LONGEST_BRAKING_S = 60.0, 2.0
@@ -108,9 +116,7 @@ class JointGuard(Interlock[Hand]):
             self._aim(goal_m, needs_object=True)
             residual = np.hstack([np.clip(goal_m, self._low_m, self._high_m) - tip_m, command.residual[0, 3:]])
             springs = springs_for(replace(command, residual=residual[None]), self._tip.arm, self._robot)
-            self._springs = Springs(
-                springs.targets_rad[0], springs.stiffness_nm_per_rad[0], springs.damping_nm_s_per_rad[0]
-            )
+            self._springs = take_rows(springs, 0)
 
     def move(self, waypoints_m: Sequence[Floats], until_s: float = math.inf) -> None:
         super().move(waypoints_m, min(until_s, self._now_s + LONGEST_MOVE_S))  # a waypoint may be out of reach

@@ -12,14 +12,14 @@ from pivotcore.hardware.drivers import open_joint_robot
 from pivotcore.hardware.interfaces import Camera, Frame
 from pivotcore.perception.camera_model import Pinhole
 from pivotcore.perception.perceiver import Percept
-from pivotcore.rearrange.cell.cloud import CloudFinder, CloudPercept, sight_of
+from pivotcore.rearrange.cell.cloud import CloudFinder, CloudPercept
 from pivotcore.rearrange.cell.guard import JointStatus
 from pivotcore.rearrange.cell.servo import JointServo
 from pivotcore.rearrange.cell.sim_camera import SimCamera, lens_of
 from pivotcore.rearrange.cell.sim_scene import SimScene
 from pivotcore.rearrange.cell.view import View
-from pivotcore.rearrange.interfaces import CLOUD_POINTS, Controller, Observation
-from pivotcore.rearrange.kinematics import HOME_RAD, arm_at
+from pivotcore.rearrange.interfaces import Controller
+from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.scene import TIMESTEP_S
 from pivotcore.rearrange.shapes import Shape
 from pivotcore.rearrange.worlds import World, draw_body, draw_world, shape_set
@@ -29,7 +29,7 @@ from pivotcore.simulation.live_base import SimRobot
 from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import CameraPose
 from pivotcore.specs.console import PandaSetup
-from pivotcore.specs.panda_cell import HOME_TIP_M, CloudMargins
+from pivotcore.specs.panda_cell import CloudMargins
 from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.interfaces import Floats
 
@@ -128,18 +128,12 @@ class PandaRig(BaseRig[PandaSetup]):
         return partial(JointServo, self.cell, self.setup.trained_on.robot, robot)
 
     def _load_controller(self) -> None:
-        """Its first actions load and compile for far longer than a control period, so they are thrown away."""
         import torch
 
-        from pivotcore.rearrange.student import Student, StudentController
+        from pivotcore.rearrange.student import Student, warmed_controller
 
         torch.set_num_threads(1)  # more would compete with the robot's loop
-        self.controller, rng = StudentController(Student.load(self.setup.inputs["student"])), np.random.default_rng(0)
-        points_m = np.multiply(HOME_TIP_M, (1, 1, 0)) + rng.uniform(0, 0.05, (CLOUD_POINTS, 3))
-        self.controller.reset(1)
-        for _ in range(2):
-            sight = sight_of(points_m, self._true_pinhole(), np.eye(4), rng)
-            self.controller.act(Observation(arm_at(HOME_RAD[None]), np.zeros((1, 7)), sight=sight), np.ones(1, bool))
+        self.controller = warmed_controller(Student.load(self.setup.inputs["student"]))
 
     def _looking(self) -> _CloudLooking:
         return _CloudLooking(self.cell.perception, self.servo)

@@ -7,9 +7,8 @@ import mujoco
 import numpy as np
 
 from pivotcore.hardware.interfaces import JointState, Springs
-from pivotcore.rearrange.cell.guard import FIRM_NM_PER_RAD
 from pivotcore.rearrange.cell.sim_camera import Snapshot
-from pivotcore.rearrange.kinematics import HOME_RAD
+from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD, HOME_RAD
 from pivotcore.rearrange.poses import from_coordinates, to_coordinates
 from pivotcore.rearrange.scene import TIMESTEP_S, compile_model, model_for
 from pivotcore.rearrange.shapes import Shape

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from pivotcore.rearrange.cell.cloud import points_of, sight_of
+from pivotcore.rearrange.cell.cloud import points_of
 from pivotcore.rearrange.cell.goal import Aim, errand_words, final_error
 from pivotcore.rearrange.cell.replay import Track, to_episode
 from pivotcore.rearrange.cell.rig import PandaRig
 from pivotcore.rearrange.cell.steps import Step, write_cloud, write_step
 from pivotcore.rearrange.episodes import HOLD_STEPS, OTHER_FACE_RAD
 from pivotcore.rearrange.goals import Errand, table_margin_m
-from pivotcore.rearrange.interfaces import Observation
+from pivotcore.rearrange.interfaces import Glimpses, Observation
 from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.poses import moved
 from pivotcore.runtime import random_stream
@@ -72,10 +72,10 @@ class _Attempt:
 
     def drive(self) -> None:
         """Until the student has finished, its time is up, or the robot is stopped."""
-        rig, pinhole = self._rig, self._aim.first.pinhole
+        rig, pinhole, glimpses = self._rig, self._aim.first.pinhole, Glimpses(self._aim.motion, self._rng)
         while True:
             percept, true_pose, status = rig.eye.latest, rig.true_pose(), rig.status()
-            sight = sight_of(points_of(percept), pinhole, self._aim.motion, self._rng)
+            sight = glimpses.sight_of(points_of(percept), pinhole.position_m)
             observation = Observation(arm_at(status.joints_rad[None]), status.speeds_rad_per_s[None], sight=sight)
             command = rig.controller.act(observation, np.ones(1, bool))
             has_ended = (
