@@ -16,7 +16,7 @@ from pivotcore.rearrange.cell.view import View
 from pivotcore.rearrange.kinematics import HOME_RAD, arm_at
 from pivotcore.rearrange.poses import about_z, moved, pose_of
 from pivotcore.rearrange.worlds import numbered_world, shape_set
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import CloudMargins, PandaCamera
 from pivotcore.specs.rearrange import RearrangeTask
 

@@ -18,7 +18,7 @@ from pivotcore.learning.torch_state import one_thread
 from pivotcore.learning.world_action import STUDENT_FILE
 from pivotcore.perception.camera_model import IMAGE_HEIGHT_PX, IMAGE_WIDTH_PX
 from pivotcore.perception.views import View
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import ZIP_ERRORS
 from pivotcore.specs.task import Task
 from pivotcore.tensor_files import load_arrays

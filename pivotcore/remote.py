@@ -10,7 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Protocol
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 
 START_S = 120.0
 ANSWER_S = 5.0

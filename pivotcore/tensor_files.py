@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import FORMAT_VERSION, check_format_version, damaged, replacing
 
 Arrays = dict[str, NDArray[Any]]

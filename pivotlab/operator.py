@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Order
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import Cause
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.base_operating import BaseOperating

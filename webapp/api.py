@@ -10,7 +10,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer, SessionAuth
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.accounts.api import router as team_router
 from webapp.accounts.api import tokens_router
 from webapp.accounts.http import check_role

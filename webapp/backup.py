@@ -13,7 +13,7 @@ from django.core.paginator import Paginator
 from django.core.serializers.base import DeserializationError
 from django.db import IntegrityError, connection, transaction
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import replacing
 from webapp.catalog.models import SavedObject, SavedTask
 from webapp.runs import facts, services

@@ -11,7 +11,7 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 
 UNAVAILABLE = "The database cannot be used just now, so nothing was changed. Is its disk full?"
 UNREADABLE = {

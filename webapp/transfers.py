@@ -11,7 +11,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 
 MAX_BODY_BYTES = 2_000_000
 MAX_UPLOAD_BYTES = 200_000_000  # of a run's archive, or of scans

@@ -8,8 +8,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Calibrated, Note, Order, Report, TrialEnded
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import Cause
 from webapp.console import choices, sessions, trials
 from webapp.console.models import Session

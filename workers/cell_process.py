@@ -13,8 +13,8 @@ import threading
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, TextIO
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Live, Note, Order, Report, parse_setup
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import Cause
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.kinds import kind_named
 from pivotcore.specs.skills import parse_task

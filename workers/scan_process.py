@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from pivotcore.rearrange.decomposition import write_object
 from pivotcore.rearrange.scans import coarse_copy, read_scan
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.scans import Drawing
 from pivotcore.specs.units import Unit
 from workers import scan_files

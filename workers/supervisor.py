@@ -13,9 +13,9 @@ from contextlib import contextmanager, suppress
 
 from django.db import DatabaseError, connection
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import TRIAL_INPUT
 from pivotcore.specs.configs.trial import RECORDING_FILE
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import meshes_of
 from pivotcore.specs.stored import RunRecord
 from webapp.runs import curves, lifecycle, storage

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pivotcore.perception.camera_model import Intrinsics
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.interfaces import Floats
 
 

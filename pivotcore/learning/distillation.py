@@ -34,7 +34,7 @@ from pivotcore.specs.episode import Outcome
 from pivotcore.specs.job import Reporter
 from pivotcore.specs.stored import CHECKPOINT_FILE
 from pivotcore.tensor_files import load_arrays, save_arrays
-from pivotcore.trials.summary import summarise
+from pivotcore.trials.summary import in_words, summarise
 
 EPISODES_AT_ONCE = 128
 STAGES = 8  # of equal length; each ends with a check and a checkpoint
@@ -152,9 +152,7 @@ class Distillation:
         outcomes = self._threads.map(lambda batch: self._lessons.check(self.model, *batch), batches)
         figures = summarise([outcome for batch in outcomes for outcome in batch])
         self._reporter.metrics(frames, {key: figures[key] for key in ("clean_success", "success")} | losses)
-        logger.info(
-            "Frame %d: %d of %d clean %s", frames, figures["clean_count"], figures["episodes"], figures["causes"] or ""
-        )
+        logger.info("Frame %d: %s", frames, in_words(figures))
         return figures
 
     def _save(self, path: Path) -> None:

@@ -32,7 +32,7 @@ from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.job import Job
 from pivotcore.specs.stored import CHECKPOINT_FILE
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
-from pivotcore.trials.summary import summarise
+from pivotcore.trials.summary import in_words, summarise
 
 VALIDATION_SHARE = 0.05
 COLLECTING_PASSES = 10  # collecting episodes takes about as long as this many passes over them
@@ -207,8 +207,6 @@ class StudentTraining:
 
     def _report_success(self, recordings: Sequence[Recording], how: str) -> dict[str, Any]:
         figures = summarise([recording.outcome for recording in recordings if recording.outcome])
-        logger.info(
-            "Student %s: %d of %d clean %s", how, figures["clean_count"], len(recordings), figures["causes"] or ""
-        )
+        logger.info("Student %s: %s", how, in_words(figures))
         self._job.reporter.metrics(self._updates, {"clean_success": figures["clean_success"]})
         return figures

@@ -18,6 +18,7 @@ from pivotcore.specs.job import Job
 from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.stored import CHECKPOINT_FILE
 from pivotcore.tensor_files import Arrays, load_arrays, save_arrays
+from pivotcore.trials.summary import in_words
 
 GOOD_SHARE = 0.9
 
@@ -124,11 +125,4 @@ class TeacherTraining:
             self.progress.seconds_to_90, self.progress.steps_to_90 = round(seconds, 2), steps
         shares = {key: check[key] for key in ("clean_success", "success", "peak_force_p95_n")}
         self._job.reporter.metrics(steps, shares | losses)
-        logger.info(
-            "Step %d, %.0f s: %d of %d clean %s",
-            steps,
-            seconds,
-            check["clean_count"],
-            check["episodes"],
-            check["causes"] or "",
-        )
+        logger.info("Step %d, %.0f s: %s", steps, seconds, in_words(check))

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 import cv2
 import numpy as np
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.cell import Perception
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.interfaces import Flags
 
 SAM2_MODEL = "facebook/sam2.1-hiera-tiny"

@@ -9,9 +9,9 @@ import numpy as np
 from pivotcore.hardware.interfaces import Frame
 from pivotcore.perception import printouts
 from pivotcore.perception.camera_model import Pinhole, intrinsic_matrix
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import CameraPose
 from pivotcore.specs.cell import Perception
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.interfaces import Floats
 
 DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)

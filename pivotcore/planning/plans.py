@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Floats
 

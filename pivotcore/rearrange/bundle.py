@@ -11,7 +11,7 @@ from pivotcore.rearrange.interfaces import Glimpses, Observation, springs_for
 from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.student import Student, warmed_controller
 from pivotcore.runtime import random_stream
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.interfaces import Floats
 
 

@@ -13,7 +13,7 @@ from pivotcore.rearrange.poses import pose_of, to_coordinates
 from pivotcore.rearrange.scans import Scan
 from pivotcore.rearrange.shape_folder import FLAT_SHARE, write_shape
 from pivotcore.rearrange.shapes import PIECE_VERTICES, Rest, Shape, shape_of
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.scans import Drawing, ObjectFacts, StablePose
 from pivotcore.specs.spatial_episode import Piece
 from pivotcore.specs.units import UNITS_M, Unit

@@ -9,7 +9,7 @@ import trimesh
 from pivotcore.rearrange.convex import convex_piece
 from pivotcore.rearrange.mesh_files import read_triangles
 from pivotcore.rearrange.shape_folder import is_flat
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.scans import LONGEST_M, SHORTEST_M, Measures
 from pivotcore.specs.spatial_episode import Piece
 from pivotcore.specs.units import UNITS_M

@@ -17,8 +17,8 @@ from pivotcore.rearrange.interfaces import CLOUD_POINTS, Command, Glimpses, Obse
 from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD, HOME_RAD, arm_at
 from pivotcore.rearrange.point_encoder import CLOUD_FEATURES, PointEncoder
 from pivotcore.rearrange.poses import transposed, turned
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig, Track
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
 from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats, Rows

@@ -7,7 +7,7 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, ValidationError
 from pydantic_core import core_schema
 
-from pivotcore.specs.errors import InputError as InputError
+from pivotcore.specs.errors import InputError
 
 Span = float | tuple[float, float]
 """An exact number, or the (low, high) ends of a uniform range."""

@@ -6,9 +6,9 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
 from pivotcore.specs.configs.trial import PandaTrialConfig, TrialConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import AnyCell, PandaCell
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.skills import AnyTask, skill_of

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pivotcore.specs.base import InputError, Span, ends
+from pivotcore.specs.base import Span, ends
 from pivotcore.specs.configs.envelope import EnvelopeConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import flattened
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import changed, check_fits, widened

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from pydantic import BaseModel, Field
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.spatial_episode import Piece, Point, Pose
 from pivotcore.specs.units import UNITS_M, Unit
 

@@ -5,7 +5,7 @@ from typing import Any, get_args
 
 from typing_extensions import TypeVar
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.task import Task
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from pivotcore.specs.base import InputError, Span, ends, middle
+from pivotcore.specs.base import Span, ends, middle
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import with_overrides
 from pivotcore.specs.skills import AnyTask
 from pivotcore.specs.task import TIP_RADIUS_M, Task

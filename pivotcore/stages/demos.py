@@ -13,9 +13,9 @@ from pivotcore.planning.planner import Planner, compiled_stages
 from pivotcore.planning.plans import Model, Plan, PlanSet
 from pivotcore.planning.problem import Problem
 from pivotcore.runtime import parallel_map, random_stream
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.demos import DemosConfig
 from pivotcore.specs.episode import Episode, EpisodeHeader, write_episodes
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.task import CONTROL_PERIOD_S, Task
 from pivotcore.specs.world import draw_world, widened

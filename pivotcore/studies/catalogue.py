@@ -1,6 +1,6 @@
 """The studies by name."""
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.studies.dywa import ablation, friction
 from pivotcore.studies.pivoting import estimator, mass_error, progress_terms, rewards, size_error
 from pivotcore.studies.study import Study

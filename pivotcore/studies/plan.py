@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.presets import preset_values

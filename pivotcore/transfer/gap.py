@@ -11,9 +11,9 @@ from pivotcore.runtime import random_stream
 from pivotcore.simulation.bench import load_controller
 from pivotcore.simulation.drawn_camera import DrawnCamera
 from pivotcore.simulation.episodes import fast_episodes
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import OVERLAY_FILE, TransferConfig
 from pivotcore.specs.episode import write_episodes
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.skills import pivoting_only
 from pivotcore.specs.stored import RunRecord, Versioned

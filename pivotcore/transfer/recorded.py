@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from mcap.reader import make_reader
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.transfer import FEWEST_TRIALS, MOST_TRIALS, TRIAL_INPUT
 from pivotcore.specs.configs.trial import TrialConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.skills import PIVOTING_SKILLS
 from pivotcore.specs.stored import check_format_version
 from pivotcore.specs.world import World

@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Check, Order
 from pivotcore.specs.episode import Recorded
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.checklist import require

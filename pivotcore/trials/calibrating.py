@@ -11,8 +11,8 @@ import numpy as np
 from pivotcore.hardware.interfaces import Frame
 from pivotcore.hardware.motion import size
 from pivotcore.perception.tags import camera_pose
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import PUSHES, CameraPose, Push
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.interlock import Status

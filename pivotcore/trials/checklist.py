@@ -10,9 +10,9 @@ import numpy as np
 from pivotcore.geometry import FINGER_AXIS
 from pivotcore.hardware.motion import size
 from pivotcore.perception.perceiver import Percept
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import PUSHES
 from pivotcore.specs.console import Check
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.guard import FingerStatus
 from pivotcore.trials.interlock import Status

@@ -2,10 +2,11 @@
 
 import math
 
-from pivotcore.specs.base import InputError, Span, ends
+from pivotcore.specs.base import Span, ends
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.console import AnySetup, Check, Setup
 from pivotcore.specs.envelope import why_outside
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.task import Point
 from pivotcore.specs.world import changed, check_fits, widened

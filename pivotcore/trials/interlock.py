@@ -11,8 +11,8 @@ import numpy as np
 
 from pivotcore.hardware.motion import size
 from pivotcore.hardware.mounting import Tip
-from pivotcore.specs.base import InputError
 from pivotcore.specs.cell import Limits
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import Cause, Stop
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.interfaces import Floats

@@ -1,5 +1,6 @@
 """Completing a recording whose process died before it could write the index."""
 
+import fcntl
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,7 +13,7 @@ from mcap.stream_reader import CRCValidationError, StreamReader
 from mcap.writer import MCAP0_MAGIC, Writer
 from zstandard import FRAME_HEADER, ZstdError
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import replacing
 
 
@@ -20,6 +21,7 @@ def repair_recording(path: Path) -> int | None:
     """Return how many messages were kept, or None if the file was whole."""
     try:
         with path.open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
             if file.read(len(MCAP0_MAGIC)) != MCAP0_MAGIC:
                 raise InputError(f"{path}: not an MCAP file")
             file.seek(-len(MCAP0_MAGIC), 2)
@@ -28,6 +30,8 @@ def repair_recording(path: Path) -> int | None:
             file.seek(0)
             with replacing(path) as scratch, scratch.open("wb") as repaired:
                 return _copy(file, Writer(repaired))
+    except BlockingIOError:
+        raise InputError(f"{path}: a trial is still writing it") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except InputError:

@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.trial import RECORDING_FILE
 from pivotcore.specs.console import (
     CALIBRATION_STEPS,
@@ -21,6 +20,7 @@ from pivotcore.specs.console import (
     TrialEnded,
 )
 from pivotcore.specs.episode import write_episodes
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.stops import Cause, Stop
 from pivotcore.specs.task import CONTROL_PERIOD_S

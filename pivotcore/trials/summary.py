@@ -1,7 +1,7 @@
 """The figures that describe a series of episodes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,3 +22,9 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "median_episode_s": float(np.median([outcome.seconds for outcome in outcomes])),
         "causes": dict(Counter(outcome.cause for outcome in outcomes if outcome.cause).most_common()),
     }
+
+
+def in_words(figures: Mapping[str, Any]) -> str:
+    """For a log, such as "47 of 50 clean; 3 slipped"."""
+    causes = (f"{count} {cause}" for cause, count in figures["causes"].items())
+    return "; ".join([f"{figures['clean_count']} of {figures['episodes']} clean", *causes])

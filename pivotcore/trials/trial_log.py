@@ -1,5 +1,6 @@
 """A trial's recording: every step that the controller saw, as MCAP with Foxglove's schemas."""
 
+import fcntl
 import json
 import logging
 import queue
@@ -51,6 +52,7 @@ class TrialLog:
     def __init__(self, path: Path, setup: AnySetup, calibration: Calibration, on_failure: Callable[[], None]) -> None:
         with refusing_os_errors(path):
             self._file = path.open("xb")
+            fcntl.flock(self._file, fcntl.LOCK_EX)  # or a repair would replace it, and lose the rest
         self._on_failure, self._writer = on_failure, Writer(self._file)
         self.has_failed = False
         self._channels: dict[str, int] = {}

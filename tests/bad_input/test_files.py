@@ -1,5 +1,6 @@
 """Every reader of a file that programs write, given one that was cut short or garbled."""
 
+import fcntl
 import io
 import random
 import shutil
@@ -14,9 +15,9 @@ import pytest
 from pivotcore.bundle import load_bundle
 from pivotcore.rearrange.mesh_files import read_triangles
 from pivotcore.rearrange.shape_folder import read_shapes
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration, CameraPose
 from pivotcore.specs.episode import read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import read_task_file
 from pivotcore.specs.stored import RunRecord
 from pivotcore.tensor_files import load_arrays, save_arrays
@@ -158,6 +159,10 @@ def test_weights_that_were_copied_in_part_are_not_imported(result, owner):
 def test_a_repair_never_costs_what_the_recording_held(stored):
     unfinished = (path := stored / "trial.mcap").read_bytes()[:-20]
     path.write_bytes(unfinished)
+    with path.open("ab") as writing:
+        fcntl.flock(writing, fcntl.LOCK_EX)
+        with pytest.raises(InputError, match="still writing"):
+            repair_recording(path)
     count = repair_recording(path)
     path.write_bytes(unfinished[: len(unfinished) * 2 // 3] + bytes(100_000))  # as a power cut leaves it
     assert 0 < repair_recording(path) < count

@@ -5,8 +5,8 @@ import json
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.trial import PandaTrialConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import BUILT_IN_CELLS
 from webapp.console import cells, choices, sessions
 from webapp.console.models import SavedCell

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 import tomli_w
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.envelope import EnvelopeConfig
 from pivotcore.specs.envelope import axes_of, cell_task, why_outside
 from pivotcore.specs.episode import read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.task import Task
 from pivotcore.specs.world import changed
 from tests.hardware.parts import cell_values

@@ -6,9 +6,9 @@ import pytest
 from pivotcore.learning.policy import Policy
 from pivotcore.learning.student import Student
 from pivotcore.simulation.bench import Bench
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.evaluation import EvaluationConfig
 from pivotcore.specs.episode import read_episode, read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import CHECKPOINT_FILE, RunRecord, StoredMetrics
 from pivotcore.specs.task import Task
 from pivotcore.stages.folder import read_result

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import build_pipeline, parse_assignments, read_task_file
 from pivotcore.specs.presets import PRESETS
 from pivotcore.specs.statistics import wilson_interval

@@ -9,10 +9,10 @@ from mcap.writer import Writer
 from pivotcore.learning.policy import Policy, TeacherController
 from pivotcore.runtime import random_stream
 from pivotcore.simulation.episodes import fast_episodes
-from pivotcore.specs.base import InputError
 from pivotcore.specs.cell import simulated_cell
 from pivotcore.specs.configs.transfer import TransferConfig
 from pivotcore.specs.configs.trial import TrialConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.task import Task
 from pivotcore.specs.transfer import fitted_task

@@ -2,8 +2,8 @@
 
 import pytest
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.cell import Cell
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import RunRecord
 from pivotcore.specs.task import Task
 from pivotcore.trials.fitness import fitness_checks

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from pivotcore.hardware.motion import Glide
 from pivotcore.hardware.mounting import TipState
-from pivotcore.specs.base import InputError
 from pivotcore.specs.cell import Cell
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import Cause
 from pivotcore.trials.guard import Guard
 

@@ -22,9 +22,9 @@ from pivotcore.simulation.live_arm import LiveArm
 from pivotcore.simulation.live_base import Staging
 from pivotcore.simulation.live_scene import Snapshot
 from pivotcore.simulation.rgbd_camera import RgbdCamera
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import CameraPose
 from pivotcore.specs.cell import Perception, simulated_cell
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.task import Camera
 from pivotcore.specs.world import draw_world
 from pivotcore.trials.senses import observation_of

@@ -12,7 +12,7 @@ import pytest
 
 from pivotcore.perception.views import View
 from pivotcore.simulation.live_scene import LOG_VARIABLE
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stops import WORDS, Cause
 from pivotcore.trials.interfaces import Command
 from pivotcore.trials.repair import repair_recording

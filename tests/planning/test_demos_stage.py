@@ -6,8 +6,8 @@ import pytest
 
 from pivotcore import runtime
 from pivotcore.planning.plans import PLANS_FILE, PlanSet
-from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode, read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.pipeline import build_pipeline, read_task_file
 from pivotcore.stages import demos

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from pivotcore.planning.feasibility import check_feasibility
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.task import Task
 from pivotlab.commands.check import check
 

@@ -17,8 +17,8 @@ from pivotcore.rearrange.poses import about_z, pose_of
 from pivotcore.rearrange.scene import TIMESTEP_S
 from pivotcore.remote import Remote
 from pivotcore.simulation.live_base import SimRobot
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Order, setup_for
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import parse_cell
 from pivotcore.specs.rearrange import Duration
 from pivotcore.specs.stops import Cause

@@ -6,7 +6,7 @@ import pytest
 from pivotcore.hardware.interfaces import JointState
 from pivotcore.rearrange.cell.guard import Hand, JointGuard
 from pivotcore.rearrange.kinematics import HIGHEST_RAD, HOME_RAD, arm_at
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import HOME_TIP_M, PandaLimits, parse_cell
 from pivotcore.specs.rearrange import Panda
 from pivotcore.specs.stops import Cause

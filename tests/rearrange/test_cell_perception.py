@@ -16,7 +16,7 @@ from pivotcore.rearrange.interfaces import CLOUD_POINTS, Glimpses
 from pivotcore.rearrange.kinematics import HOME_RAD, arm_at, joint_targets_rad
 from pivotcore.rearrange.poses import inverse, moved, pose_of, rotation_from
 from pivotcore.simulation.live_base import Staging
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import CloudMargins, PandaCamera, TypedGoal
 from pivotcore.specs.rearrange import RearrangeTask
 

@@ -16,8 +16,8 @@ from pivotcore.rearrange.poses import about_z, pose_of, rotation_from, sizes
 from pivotcore.rearrange.student import Student, StudentController, new_model, require_usable
 from pivotcore.rearrange.teacher import Teacher, TeacherController, feature_count
 from pivotcore.rearrange.worlds import numbered_world, shape_set
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.rearrange import RearrangeTask
 
 BOXES = RearrangeTask.parse({"name": "A box", "object": {"shapes": 1}})

@@ -20,11 +20,11 @@ from pivotcore.rearrange.environment import RearrangeEnvironment
 from pivotcore.rearrange.features import ERRAND_COUNT, FEATURE_COUNT
 from pivotcore.rearrange.kinematics import HOME_RAD
 from pivotcore.rearrange.student import Student, new_model
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig, RearrangeTeacherConfig
 from pivotcore.specs.configs.student import StudentConfig
 from pivotcore.specs.configs.world_action import WorldActionSettings
 from pivotcore.specs.episode import Outcome, read_episode_index
+from pivotcore.specs.errors import InputError
 from tests.core.conftest import Silent, train
 from tests.rearrange.test_plant import TASK
 

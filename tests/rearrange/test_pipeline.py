@@ -9,8 +9,8 @@ import pytest
 import trimesh
 from typer.testing import CliRunner
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import build_pipeline, parse_changes, read_task_file
 from pivotcore.specs.stored import RunRecord
 from pivotlab.cli import app

@@ -13,7 +13,7 @@ from pivotcore.rearrange.decomposition import write_object
 from pivotcore.rearrange.poses import from_coordinates, moved
 from pivotcore.rearrange.scans import DRAWN_TRIANGLES, coarse_copy, read_scan
 from pivotcore.rearrange.shape_folder import MOST_PIECES, read_shapes, write_shape
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.scans import MOST_BYTES, object_name
 from pivotlab.cli import app
 

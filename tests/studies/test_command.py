@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.stages.folder import read_result
 from pivotlab.commands.study import study
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.stages.study_folder import StudyFolder
 from pivotcore.studies.catalogue import STUDIES
 from pivotcore.studies.study import StudySettings

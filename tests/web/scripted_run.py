@@ -9,7 +9,7 @@ import sys
 import time
 from types import SimpleNamespace
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from workers import run_process
 
 

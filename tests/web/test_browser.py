@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.stages.folder import read_records
 
 from .processes import PATIENCE_S

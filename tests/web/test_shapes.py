@@ -21,8 +21,8 @@ from pivotcore.rearrange.poses import moved, sizes, to_coordinates
 from pivotcore.rearrange.scene import PIECE_LINKS, arm_pieces
 from pivotcore.rearrange.shape_folder import read_shapes
 from pivotcore.rearrange.worlds import numbered_world
-from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import EpisodeHeader, Outcome, write_episodes
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.scans import MOST_BYTES
 from pivotcore.specs.spatial_episode import Piece, SpatialEpisode

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.catalog.models import SavedObject
 from webapp.catalog.object_sheet import read_objects
 

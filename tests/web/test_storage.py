@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from pivotcore.bundle import load_bundle
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.stored import MetricRow, RunRecord, StoredMetrics
 from pivotcore.tensor_files import save_arrays

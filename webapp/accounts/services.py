@@ -8,7 +8,7 @@ from django.contrib.auth.hashers import make_password
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.accounts.models import PasswordAttempt, Role, Token, User
 
 OWNER = "owner"

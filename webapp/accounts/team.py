@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.accounts.models import Invitation, Role, User
 from webapp.accounts.services import OWNER, digest_of
 

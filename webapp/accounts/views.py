@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.accounts import services, team
 from webapp.accounts.forms import JoinForm
 from webapp.accounts.http import SignedInRequest, any_role

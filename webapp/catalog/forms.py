@@ -2,7 +2,7 @@
 
 from django.http import QueryDict
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import MESHES_KEY
 from pivotcore.specs.skills import AnyTask
 from webapp.catalog.services import check_meshes

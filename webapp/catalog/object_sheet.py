@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from pydantic import ValidationError
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import with_overrides
 from webapp.catalog.objects import ObjectSpec
 from webapp.catalog.sheet_cells import UNITS, columns_of, could_be_thousands, decimal_mark, read_numbers

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from django.db import transaction
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import meshes_of
 from pivotcore.specs.skills import AnyTask
 from pivotcore.studies.study import PAPER_BOX

@@ -6,7 +6,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 from pydantic import TypeAdapter, ValidationError
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.skills import AnyTask, pivoting_only
 from pivotcore.specs.task import Task

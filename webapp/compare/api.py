@@ -5,7 +5,7 @@ from django.utils.text import slugify
 from ninja import Query, Router
 from pydantic import BaseModel
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.compare.comparison import CompareQuery, Comparison, GroupFigures, Verdict, table_rows
 from webapp.compare.overlay import CurveQuery, Line, lines
 from webapp.runs.api import as_json

@@ -12,7 +12,7 @@ from ninja import Field
 from pydantic import BaseModel
 
 from pivotcore.specs import statistics
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import ALL_KINDS
 from pivotcore.specs.statistics import Scores
 from webapp.runs.facts import RESULT

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from pydantic import ValidationError
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import ALL_KINDS
 from webapp.compare.comparison import FEWEST_SEEDS, MOST_JUDGED_GROUPS, CompareQuery, Comparison
 from webapp.paging import page_of

@@ -3,7 +3,7 @@
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import BUILT_IN_CELLS, AnyCell
 from webapp.accounts.models import User
 from webapp.console import sessions

@@ -8,8 +8,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import AnySetup, setup_for
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import MESHES_KEY, meshes_of, with_overrides
 from pivotcore.specs.skills import PIVOTING_SKILLS, AnyTask, parse_task
 from webapp.catalog.models import SavedObject, SavedTask

@@ -6,9 +6,9 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.db.models.functions import Now
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import Calibration
 from pivotcore.specs.console import AnySetup, Note, Order, parse_setup
+from pivotcore.specs.errors import InputError
 from webapp.accounts.models import User
 from webapp.celery import open_cell
 from webapp.console import trials, wires

@@ -8,8 +8,8 @@ from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.trial import RECORDING_FILE, UNTRUSTED_SOURCES
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.statistics import wilson_interval
 from pivotcore.specs.stored import RunRecord
 from pivotcore.trials.repair import repair_recording

@@ -4,7 +4,8 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema, Status
 from pydantic import StrictInt
 
-from pivotcore.specs.base import InputError, Spec
+from pivotcore.specs.base import Spec
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import kinds_of
 from pivotcore.specs.skills import DEFAULT_SKILL, skill_of
 from pivotcore.specs.sweep import Seed

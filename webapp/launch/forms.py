@@ -6,8 +6,8 @@ from typing import Any
 
 from django.http import QueryDict
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import KINDS, Kind, kinds_of
 from pivotcore.specs.pipeline import MESHES_KEY, UNSET, build_pipeline, flattened, parse_assignments, parse_value
 from webapp.catalog.forms import GENERATED

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictInt
 
-from pivotcore.specs.base import InputError, Spec
+from pivotcore.specs.base import Spec
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.pipeline import build_pipeline, flattened
 from pivotcore.specs.skills import AnyTask, parse_task

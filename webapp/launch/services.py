@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import kinds_of
 from webapp.accounts.models import User
 from webapp.catalog.models import SavedTask

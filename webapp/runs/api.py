@@ -8,8 +8,9 @@ from ninja import File, Query, Router, Schema, Status, UploadedFile
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from pivotcore.specs.base import InputError, Spec
+from pivotcore.specs.base import Spec
 from pivotcore.specs.episode import Episode, EpisodeHeader, read_episode, read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.spatial_episode import SpatialEpisode
 from webapp.accounts.http import SignedInRequest
 from webapp.console import sessions

@@ -15,8 +15,8 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import read_episode_index
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import KINDS, Kind, kind_named, kinds_of
 from pivotcore.specs.skills import TASK_MODELS
 from pivotcore.specs.stored import METRICS_FILE, RECORD_FILE, ZIP_ERRORS, RunRecord, StoredMetrics

@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePosixPath
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import MESHES_KEY, meshes_of, with_overrides
 from pivotcore.specs.skills import AnyTask, parse_task
 from pivotcore.tensor_files import load_arrays, save_arrays

@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from django.db.models import F, Q, QuerySet
 from ninja import Field, Schema
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import parse_value
 from webapp.runs.facts import TAG, as_number, as_text
 from webapp.runs.models import Fact, Pipeline, Run, Status

@@ -4,7 +4,7 @@ import os
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import RunRecord
 from webapp.runs import lineage
 from webapp.runs.models import Pipeline, Run, Status, Sweep

@@ -12,7 +12,7 @@ from django.db.models import QuerySet, Sum
 from django.template.defaultfilters import filesizeformat
 from pydantic import BaseModel
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.stored import CHECKPOINT_FILE, RECORD_FILE
 from webapp.accounts.models import User
 from webapp.console.models import Session

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from webapp.catalog.models import SavedTask
 from webapp.runs.models import Run
 from webapp.shapes.models import BUSY, ScanSet, Stage

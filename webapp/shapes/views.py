@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.scans import MOST_BYTES, MOST_TRIANGLES, NOTABLE_HOLES, SUFFIXES, Measures, size_text
 from pivotcore.specs.units import UNITS_M
 from webapp.accounts.http import SignedInRequest

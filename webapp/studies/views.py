@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import parse_assignments, parse_value
 from pivotcore.specs.presets import PRESETS
 from pivotcore.studies.catalogue import STUDIES, study_named

@@ -3,10 +3,10 @@ from typing import Any
 
 from django.db import transaction
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.envelope import EnvelopeConfig
 from pivotcore.specs.configs.transfer import FEWEST_TRIALS, MOST_TRIALS
 from pivotcore.specs.envelope import axes_of
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import TOOLS
 from pivotcore.specs.skills import parse_task, pivoting_only
 from pivotcore.specs.task import Task

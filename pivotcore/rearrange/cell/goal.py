@@ -9,7 +9,7 @@ from pivotcore.rearrange.cell.registration import LEAST_OVERLAP, Match, register
 from pivotcore.rearrange.cell.view import View
 from pivotcore.rearrange.goals import Errand, errand_between
 from pivotcore.rearrange.poses import inverse, moved, pose_of
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import TypedGoal
 from pivotcore.trials.interfaces import Floats
 

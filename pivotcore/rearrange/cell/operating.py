@@ -21,8 +21,8 @@ from pivotcore.rearrange.cell.view import View
 from pivotcore.rearrange.episodes import OTHER_FACE_RAD
 from pivotcore.rearrange.kinematics import HOME_RAD
 from pivotcore.rearrange.worlds import START_SPREAD_RAD, USED_SHARE
-from pivotcore.specs.base import InputError
 from pivotcore.specs.console import Check, Order
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import TypedGoal
 from pivotcore.specs.rearrange import TABLE_CENTRE_M, TABLE_SIZE_M
 from pivotcore.specs.spatial_episode import SpatialEpisode

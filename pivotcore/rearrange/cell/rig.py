@@ -26,9 +26,9 @@ from pivotcore.rearrange.worlds import World, draw_body, draw_world, shape_set
 from pivotcore.remote import Remote
 from pivotcore.runtime import random_stream
 from pivotcore.simulation.live_base import SimRobot
-from pivotcore.specs.base import InputError
 from pivotcore.specs.calibration import CameraPose
 from pivotcore.specs.console import PandaSetup
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.panda_cell import CloudMargins
 from pivotcore.trials.base_rig import BaseRig
 from pivotcore.trials.interfaces import Floats

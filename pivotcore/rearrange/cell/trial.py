@@ -18,8 +18,8 @@ from pivotcore.rearrange.interfaces import Glimpses, Observation
 from pivotcore.rearrange.kinematics import arm_at
 from pivotcore.rearrange.poses import moved
 from pivotcore.runtime import random_stream
-from pivotcore.specs.base import InputError
 from pivotcore.specs.episode import Outcome
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.spatial_episode import SpatialEpisode
 from pivotcore.specs.task import CONTROL_PERIOD_S
 from pivotcore.trials.attempt import conclude, recorded

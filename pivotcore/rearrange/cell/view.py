@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from pivotcore.perception.camera_model import Pinhole
 from pivotcore.rearrange.cell.cloud import CloudPercept, smoothed
-from pivotcore.specs.base import InputError
+from pivotcore.specs.errors import InputError
 from pivotcore.trials.interfaces import Flags, Floats
 
 SPACING_M = 0.004

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictBool, StrictInt, model_validator
 
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.reinforcement import ReinforcementConfig
+from pivotcore.specs.errors import InputError
 
 ActionFrame = Literal["box", "world"]
 

@@ -16,9 +16,9 @@ from pivotcore.rearrange.student import Student, StudentController, require_usab
 from pivotcore.rearrange.teacher import Teacher, TeacherController
 from pivotcore.rearrange.worlds import numbered_world, shape_set
 from pivotcore.runtime import core_count, random_stream
-from pivotcore.specs.base import InputError
 from pivotcore.specs.configs.rearrange import RearrangeEvaluationConfig, Track
 from pivotcore.specs.episode import EpisodeHeader, Outcome, write_episodes
+from pivotcore.specs.errors import InputError
 from pivotcore.specs.job import Job
 from pivotcore.specs.rearrange import RearrangeTask
 from pivotcore.specs.spatial_episode import SpatialEpisode
