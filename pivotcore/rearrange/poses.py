@@ -57,6 +57,11 @@ def to_coordinates(pose: Floats) -> Floats:
     return np.concatenate([pose[..., :3, 3], quaternion], axis=-1)
 
 
+def flattened(vectors: Floats) -> Floats:
+    """Their level parts."""
+    return np.asarray(vectors * (1, 1, 0))
+
+
 def sizes(vectors: Floats) -> Floats:
     return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
 

@@ -91,7 +91,9 @@ class TeacherController:
 
     def reset(self, count: int) -> None:
         self._guide = guide_for(self._teacher.actions, count)
-        self._command = Command(np.zeros((count, 6)), *np.ones((2, count, 7)), np.zeros(count, dtype=bool))
+        self._command = Command(
+            np.zeros((count, 6)), np.ones((count, 7)), np.ones((count, 7)), np.zeros(count, dtype=bool)
+        )
 
     def act(self, observation: Observation, active: Flags) -> Command:
         """Rows that have ended keep their last springs."""

@@ -10,7 +10,7 @@ from pivotcore.rearrange.alignment import DOUBT, SURFEL_ROWS, Models, likest, mo
 from pivotcore.rearrange.convex import Singles
 from pivotcore.rearrange.first_sight import drop_refuted, hidden_sides, lying_axes, middles_m, round_axes
 from pivotcore.rearrange.interfaces import Sight
-from pivotcore.rearrange.poses import angle_between_rad, inverse, moved, sizes, turn_about, turned
+from pivotcore.rearrange.poses import angle_between_rad, flattened, inverse, moved, sizes, turn_about, turned
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 CAPACITY, FIRST_SURFELS, STEP_SURFELS, SEARCH_SURFELS, FEWEST_POINTS = 1280, 320, 128, 48, 20
@@ -88,13 +88,13 @@ class Tracker:
         squares_m2 = np.square(surfels[:, :3] - tips_m[..., None]).sum(axis=1)
         squares_m2[np.arange(CAPACITY) >= self.models.sizes[rows, None]] = np.inf
         nearest = surfels[np.arange(len(rows)), :, squares_m2.argmin(axis=1)]
-        stride_m, centres_m = (tips_m - self._tips_m[rows]) * (1, 1, 0), moved(motion, self.centres_m[rows, None])[:, 0]
+        stride_m, centres_m = flattened(tips_m - self._tips_m[rows]), moved(motion, self.centres_m[rows, None])[:, 0]
         is_into = (nearest[:, 3:DOUBT] * stride_m).sum(axis=1) < -0.3 * sizes(stride_m)
         stride_m *= (is_into & (squares_m2.min(axis=1) < TOUCH_M**2))[:, None]
         self.blind_m[rows] += sizes(stride_m) + 1e-4
-        lever_m = (nearest[:, :3] - centres_m) * (1, 1, 0)
+        lever_m = flattened(nearest[:, :3] - centres_m)
         spin_rad = np.cross(lever_m, stride_m) / (GYRATION_M**2 + sizes(lever_m) ** 2)[:, None]
-        return turn_about(spin_rad, nearest[:, :3], stride_m) @ motion
+        return np.asarray(turn_about(spin_rad, nearest[:, :3], stride_m) @ motion)
 
     def _locate(self, rows: Rows, seen: Singles, guess: Floats, is_hidden: Flags) -> Floats:
         back, fit = register(self.models, rows, seen, inverse(guess), ITERATIONS)
@@ -114,7 +114,7 @@ class Tracker:
         found_m, last_m, before_m = (moved(own, self.centres_m[rows, None])[:, 0] for own in (found, last, before))
         hinge = np.cross(found_m - before_m, np.array([0.0, 0, -1]))
         hinge /= sizes(hinge)[:, None] + 1e-9
-        slide_m = (middles_m(seen[:, :3]) - last_m) * (1, 1, 0)
+        slide_m = flattened(middles_m(seen[:, :3]) - last_m)
         tipped = [turn_about(hinge * angle, last_m, found_m - last_m) @ last for angle in TOPPLES_RAD]
         slid = [turn_about(0 * hinge + (0, 0, angle), last_m, slide_m) @ last for angle in SPINS_RAD]
         guesses = inverse(np.concatenate([found, last @ inverse(before) @ last, *tipped, *slid]))

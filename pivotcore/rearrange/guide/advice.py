@@ -12,7 +12,16 @@ from pivotcore.rearrange.guide.parts import MEMORY, STRIDE_M, WAY_COUNT, WAYS, S
 from pivotcore.rearrange.guide.pushing import push
 from pivotcore.rearrange.guide.toppling import topple
 from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD, POINTING_DOWN, Arm, hand_yaw_rad
-from pivotcore.rearrange.poses import about_z, at_most, rotation_from, rotation_vector_rad, sizes, transposed, turned
+from pivotcore.rearrange.poses import (
+    about_z,
+    at_most,
+    flattened,
+    rotation_from,
+    rotation_vector_rad,
+    sizes,
+    transposed,
+    turned,
+)
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ADVICE_COUNT = 13
@@ -77,7 +86,7 @@ class Guide:
         # It neither finishes nor pushes far on a guess. It lifts the hand until the camera shows the object again.
         has_arrived = errand.is_done(ARRIVED_SHARE)
         looks = belief.blind_m > MOST_BLIND_M * ~has_arrived
-        away = at_most((arm.tip_m - belief.pose[:, :3, 3]) * (1, 1, 0), LOOK_BACK_M)
+        away = at_most(flattened(arm.tip_m - belief.pose[:, :3, 3]), LOOK_BACK_M)
         translation_m[looks], force_n[looks], is_engaged[looks] = away[looks] + (0, 0, LOOK_UP_M), 0, 0
         has_arrived &= ~looks
         # The springs give way under the force, so the command goes further by as much.
@@ -165,7 +174,7 @@ def _scene(own_m: Singles, placing: Floats, facts: Floats, loyalty: float) -> Sc
         corners_m,
         reach_m,
         foot_m,
-        top_m=np.float64(zs.max()),
+        top_m=zs.max() + 0.0,
         place_m=place_m,
         centre_height_m=centre_m[2],
         axis=complex(facts[0], facts[1]),
