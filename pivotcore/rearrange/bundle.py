@@ -27,8 +27,9 @@ class RearrangeBundle:
     def reset(self, goal_motion: Floats) -> None:
         """Begin an episode. The 4 x 4 motion takes the object from where it now lies to its goal."""
         motion = _checked("goal_motion", goal_motion, (4, 4))
-        if not np.allclose(motion[:3, :3] @ motion[:3, :3].T, np.eye(3), atol=1e-3) or np.linalg.det(motion) < 0:
-            raise InputError("goal_motion: must be a rotation and a translation")
+        is_rigid = np.allclose(motion[:3, :3] @ motion[:3, :3].T, np.eye(3), atol=1e-3) and np.linalg.det(motion) > 0
+        if not (is_rigid and np.allclose(motion[3], (0, 0, 0, 1), atol=1e-6)):
+            raise InputError("goal_motion: must be a rotation, with a translation in its last column")
         self._glimpses = Glimpses(motion, random_stream(0, "bundle"))
         self._controller.reset(1)
 

@@ -17,8 +17,7 @@ from pivotcore.rearrange.interfaces import CLOUD_POINTS, Command, Glimpses, Obse
 from pivotcore.rearrange.kinematics import FIRM_NM_PER_RAD, HOME_RAD, arm_at
 from pivotcore.rearrange.point_encoder import CLOUD_FEATURES, PointEncoder
 from pivotcore.rearrange.poses import transposed, turned
-from pivotcore.specs.configs.rearrange import RearrangeStudentConfig, Track
-from pivotcore.specs.errors import InputError
+from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
 from pivotcore.specs.rearrange import DAMPING_FACTOR, STIFFNESS_NM_PER_RAD, Panda, RearrangeTask
 from pivotcore.tensor_files import load_arrays, save_arrays
 from pivotcore.trials.interfaces import Flags, Floats, Rows
@@ -36,11 +35,6 @@ def new_model(config: RearrangeStudentConfig, guided: bool = False) -> WorldActi
     for weights in model.action_head.parameters() if guided else ():
         torch.nn.init.zeros_(weights)
     return model
-
-
-def require_usable(config: RearrangeStudentConfig, track: Track) -> None:
-    if track == "known-state" and not config.tracking:
-        raise InputError("track: only a student with `tracking` can use a known state")
 
 
 def advised_action(seen: Impression, robot: Panda) -> Floats | float:
@@ -123,9 +117,11 @@ class StudentController:
             torch.as_tensor(own, dtype=torch.float32, device=device) for own in (seen.sight, seen.signals)
         )
         predicted = model(sight, signals, self._history)
-        action = predicted.action.cpu().numpy() + advised_action(seen, self._student.task.robot)
-        vote = GUIDE_VOTE * (2 * seen.advice.has_arrived - 1) if seen.advice else 0
-        return action.clip(-1, 1), predicted.stop_logit.cpu().numpy() + vote > 0
+        action, stop_logit = predicted.action.cpu().numpy(), predicted.stop_logit.cpu().numpy()
+        if advice := seen.advice:  # a look is the guide's alone
+            action = action * ~advice.is_looking[:, None] + advised_action(seen, self._student.task.robot)
+            stop_logit = np.where(advice.is_looking, -1, stop_logit + GUIDE_VOTE * (2 * advice.has_arrived - 1))
+        return action.clip(-1, 1), stop_logit > 0
 
 
 def warmed_controller(student: Student) -> StudentController:

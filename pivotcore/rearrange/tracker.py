@@ -24,6 +24,7 @@ FIT_PER_RAD, FIT_PER_TILT_RAD = 0.1, 0.1  # what a hypothesis must gain, for eac
 CALM_RAD = 0.5  # of turn in a step; only then is a cloud added
 HIDDEN_SHARE = 0.4  # of the first cloud's points; fewer fit too many poses to choose among them, or to add to the model
 CLEAR_HEIGHT_M = 0.22  # a hand whose fingertips are this high hides nothing
+BLIND_STEP_M = 0.005  # what a step with no cloud at all counts for, beside how far the object is pushed
 TOUCH_M, GYRATION_M = 0.013, 0.045
 LEVEL_RAD = 0.12
 REFUTE_EVERY_STEPS = 4
@@ -51,12 +52,13 @@ class Tracker:
             drop_refuted(self.models.surfels, self.models.sizes, own, motion, clouds, is_whole)
 
         motion, self.fit[rows] = (self.motion if sight.known_motion is None else sight.known_motion).copy(), 0
-        self._whole_counts = np.where(tips_m[:, 2] > CLEAR_HEIGHT_M, sight.counts, self._whole_counts)
-        is_hidden = sight.counts < HIDDEN_SHARE * self._whole_counts
-        self.blind_m *= is_hidden
-        if sight.known_motion is None and len(hidden := rows[is_hidden[rows]]):
+        is_blind = sight.counts < FEWEST_POINTS
+        self._whole_counts = np.where((tips_m[:, 2] > CLEAR_HEIGHT_M) & ~is_blind, sight.counts, self._whole_counts)
+        is_hidden = is_blind | (sight.counts < HIDDEN_SHARE * self._whole_counts)
+        self.blind_m = is_hidden * (self.blind_m + np.where(is_blind, BLIND_STEP_M, 1e-4))
+        if sight.known_motion is None and len(hidden := rows[is_hidden[rows] & (self.models.sizes[rows] > 0)]):
             motion[hidden] = self._pushed(hidden, tips_m[hidden])
-        rows = rows[sight.counts[rows] >= FEWEST_POINTS]
+        rows = rows[~is_blind[rows]]
         new, old = rows[self.models.sizes[rows] == 0], rows[self.models.sizes[rows] > 0]
         if len(new):
             self._begin(new, moved_surfels(inverse(motion[new]), surfels(new, FIRST_SURFELS)), sight)
@@ -65,7 +67,7 @@ class Tracker:
             seen = surfels(old, STEP_SURFELS)
             if sight.known_motion is None:
                 found = self._locate(old, seen, motion[old], is_hidden[old])
-                motion[old] = _levelled(found, sight.goal_motion[old], self.centres_m[old])
+                motion[old] = levelled(found, sight.goal_motion[old], self.centres_m[old])
             else:
                 self.fit[old] = GOOD_FIT
             calm = (angle_between_rad(motion[old], self.motion[old]) < CALM_RAD) & ~is_hidden[old]
@@ -91,7 +93,7 @@ class Tracker:
         stride_m, centres_m = flattened(tips_m - self._tips_m[rows]), moved(motion, self.centres_m[rows, None])[:, 0]
         is_into = (nearest[:, 3:DOUBT] * stride_m).sum(axis=1) < -0.3 * sizes(stride_m)
         stride_m *= (is_into & (squares_m2.min(axis=1) < TOUCH_M**2))[:, None]
-        self.blind_m[rows] += sizes(stride_m) + 1e-4
+        self.blind_m[rows] += sizes(stride_m)
         lever_m = flattened(nearest[:, :3] - centres_m)
         spin_rad = np.cross(lever_m, stride_m) / (GYRATION_M**2 + sizes(lever_m) ** 2)[:, None]
         return np.asarray(turn_about(spin_rad, nearest[:, :3], stride_m) @ motion)
@@ -138,7 +140,7 @@ class Tracker:
         models.sizes[rows] = ends[:, -1].clip(max=CAPACITY)
 
 
-def _levelled(motion: Floats, goal_motion: Floats, centres_m: Floats) -> Floats:
+def levelled(motion: Floats, goal_motion: Floats, centres_m: Floats) -> Floats:
     """An object that lies nearly as it did at first, or as it will at the goal, is taken to lie just so. Else the
     estimate would drift about any axis that the cloud leaves loose."""
     first_up, goal_up = motion[:, :3, 2], turned(motion[:, :3, :3], goal_motion[:, 2, :3])

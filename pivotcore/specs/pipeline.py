@@ -9,6 +9,7 @@ from typing import IO, Any, cast
 
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.demos import DemosConfig
+from pivotcore.specs.configs.rearrange import RearrangeEvaluationConfig, RearrangeStudentConfig
 from pivotcore.specs.configs.teacher import TeacherConfig
 from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.kinds import KINDS, kinds_of
@@ -140,4 +141,7 @@ def build_pipeline(
         raise InputError(f"{absent[0]}: the {skill} skill has no such run")
     if "demos" in configs and until != "demos":
         cast(TeacherConfig, configs["teacher"]).check_plans(cast(DemosConfig, configs["demos"]).model)
+    if isinstance(student := configs["student"], RearrangeStudentConfig):
+        student.require_usable()
+        student.require_usable(cast(RearrangeEvaluationConfig, configs["evaluation"]).track)
     return Pipeline(parse_task(values), configs)

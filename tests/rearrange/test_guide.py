@@ -13,11 +13,12 @@ from pivotcore.rearrange.guide.advice import CORRECTION_M, Guide
 from pivotcore.rearrange.lessons import MOST_CORRECTION, RearrangeLessons
 from pivotcore.rearrange.plant import PandaPlant
 from pivotcore.rearrange.poses import about_z, pose_of, rotation_from, sizes
-from pivotcore.rearrange.student import Student, StudentController, new_model, require_usable
+from pivotcore.rearrange.student import Student, StudentController, new_model
 from pivotcore.rearrange.teacher import Teacher, TeacherController, feature_count
 from pivotcore.rearrange.worlds import numbered_world, shape_set
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
 from pivotcore.specs.errors import InputError
+from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.rearrange import RearrangeTask
 
 BOXES = RearrangeTask.parse({"name": "A box", "object": {"shapes": 1}})
@@ -84,6 +85,24 @@ def test_a_guided_student_is_taught_only_how_its_advice_differs_from_the_teacher
     assert frames.action[:, 6:] == pytest.approx(0)
 
 
-def test_a_known_state_is_refused_where_nothing_would_use_it():
+def test_a_student_that_goes_blind_lifts_its_hand_and_then_holds_still_without_finishing():
+    worlds, rng, heights_m = worlds_of(2), np.random.default_rng(0), []
+    cameras, student = (
+        DepthCameras(BOXES, worlds, "one-view", rng),
+        Student(BOXES, CONFIG, new_model(CONFIG, True), True),
+    )
+
+    def failing(observation, active):
+        heights_m.append(observation.arm.tip_m[:, 2])
+        given = cameras(observation, active)
+        given.sight.counts *= len(heights_m) < 30
+        return given
+
+    outcomes = play(BOXES, worlds, StudentController(student), rng, failing)
+    assert [outcome.seconds for outcome in outcomes] == [30, 30]
+    assert np.min(heights_m[:40]) < 0.1 < 0.2 < np.min(heights_m[80:]) <= np.max(heights_m[80:]) < 0.3
+
+
+def test_a_known_state_is_refused_at_launch_where_nothing_would_use_it():
     with pytest.raises(InputError, match="only a student with `tracking`"):
-        require_usable(RearrangeStudentConfig(tracking=False), "known-state")
+        build_pipeline({"name": "Any", "skill": "rearrange"}, "paper", overrides={"student.track": "known-state"})

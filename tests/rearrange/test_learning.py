@@ -150,6 +150,8 @@ def test_a_bundle_holds_still_until_it_sees_the_object(tmp_path):
     (blind, _), (seeing, _) = (bundle.act(HOME_RAD, np.zeros(7), own, (1, 0, 0.5)) for own in (cloud_m[:0], cloud_m))
     assert blind.targets_rad == pytest.approx(HOME_RAD)
     assert np.abs(seeing.targets_rad - HOME_RAD).max() > 1e-3
+    with pytest.raises(InputError, match="in its last column"):
+        bundle.reset(np.eye(4) + 0.1 * np.eye(4, k=-3))
     with pytest.raises(InputError, match="points_m: needs finite numbers"):
         bundle.act(HOME_RAD, np.zeros(7), cloud_m * np.nan, (1, 0, 0.5))
 

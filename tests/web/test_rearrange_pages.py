@@ -244,3 +244,9 @@ def test_a_study_brings_its_own_task_and_refuses_another_skill(signed_in, task, 
         signed_in.post("/studies", {"name": "tables"})
     assert [each.spec for each in SavedTask.objects.order_by("pk")] == [task.spec, own_task]
     assert [run.kind for run in Run.objects.all()] == ["teacher", "evaluation"] * 4
+
+
+def test_a_clone_of_an_unguided_teacher_keeps_settings_that_are_a_guided_one_s_defaults(owner, moving):
+    original = start_pipeline(moving, owner, Launch(preset="paper", until="teacher")).runs.get()
+    [clone] = LaunchForm(moving, texts_of_clone(original, whole_pipeline=True)).plan.new_steps
+    assert (clone.run.config, original.config["algorithm"]) == (original.config, "ppo")

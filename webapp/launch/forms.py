@@ -7,6 +7,7 @@ from typing import Any
 from django.http import QueryDict
 
 from pivotcore.specs.configs.base import RunConfig
+from pivotcore.specs.configs.rearrange import UNGUIDED
 from pivotcore.specs.errors import InputError
 from pivotcore.specs.kinds import KINDS, Kind, kinds_of
 from pivotcore.specs.pipeline import MESHES_KEY, UNSET, build_pipeline, flattened, parse_assignments, parse_value
@@ -95,9 +96,10 @@ class LaunchForm:
             assert stage.form.spec is not None
             preset = self._preset.configs[stage.kind.name].model_dump(mode="json")
             entered = stage.form.spec.model_dump(mode="json")
-            overrides |= {
-                f"{stage.kind.name}.{key}": value for key, value in entered.items() if value != preset.get(key)
-            }
+            # Other actions have other defaults, which must not replace what the form shows.
+            pinned = UNGUIDED if entered.get("actions") != preset.get("actions") else {}
+            changed = {key: value for key, value in entered.items() if value != preset.get(key) or key in pinned}
+            overrides |= {f"{stage.kind.name}.{key}": value for key, value in changed.items()}
         if self.meshes and self.meshes.value:
             overrides[MESHES_KEY] = parse_value(self.meshes.value)
         axes = {key: _values(key, values) for key, values in self._axis_texts}

@@ -22,6 +22,7 @@ from pivotcore.rearrange.poses import (
     transposed,
     turned,
 )
+from pivotcore.rearrange.tracker import CLEAR_HEIGHT_M
 from pivotcore.trials.interfaces import Flags, Floats, Rows
 
 ADVICE_COUNT = 13
@@ -44,6 +45,7 @@ class Advice:
     is_toppling: Flags
     is_engaged: Flags
     has_arrived: Flags
+    is_looking: Flags
 
     @property
     def phase(self) -> Rows:
@@ -94,8 +96,10 @@ class Guide:
         residual[:, :3] += at_most(translation_m, STRIDE_M)
         residual *= STRIDE_M / np.maximum(sizes(residual[:, :3]), STRIDE_M)[:, None]
         residual[:, 3:] += _hand_turn_rad(arm, facing, lean_rad, spin_share) * ~looks[:, None]
-        residual[has_arrived | (belief.counts == 0)] = 0
-        return Advice(residual, force_n, facing, is_toppling & ~memory["needs_room"], is_engaged > 0, has_arrived)
+        residual[has_arrived | (belief.counts == 0) | (looks & (arm.tip_m[:, 2] > CLEAR_HEIGHT_M))] = 0
+        return Advice(
+            residual, force_n, facing, is_toppling & ~memory["needs_room"], is_engaged > 0, has_arrived, looks
+        )
 
 
 def _level(vectors: Floats) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 from pivotcore.rearrange.convex import Singles
 from pivotcore.rearrange.interfaces import Truth
 from pivotcore.rearrange.poses import pose_of, transposed
-from pivotcore.rearrange.tracker import Tracker
+from pivotcore.rearrange.tracker import Tracker, levelled
 from pivotcore.trials.interfaces import Floats, Rows
 
 USUAL_PHYSICS = 0.3, 0.5, 0.9
@@ -38,5 +38,7 @@ def tracked_belief(tracker: Tracker, rows: Rows, goal_motion: Floats) -> Belief:
     centres_m, counts = tracker.centres_m[rows], tracker.models.sizes[rows]
     start, physics = pose_of(np.eye(3), centres_m), np.tile(USUAL_PHYSICS, (len(rows), 1))
     points_m = transposed(tracker.models.surfels[rows, :3]) - centres_m[:, None].astype(np.float32)
+    # A goal that was measured may lean a little, as no object on the table can.
+    goal_motion = levelled(goal_motion, np.tile(np.eye(4), (len(rows), 1, 1)), centres_m)
     pose, goal = tracker.motion[rows] @ start, goal_motion @ start
     return Belief(pose, goal, points_m, 0 * centres_m, tracker.round_axes[rows], counts, physics, tracker.blind_m[rows])

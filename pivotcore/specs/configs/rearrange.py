@@ -7,6 +7,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 from pivotcore.specs.configs.base import RunConfig
 from pivotcore.specs.configs.reinforcement import ReinforcementConfig
 from pivotcore.specs.configs.world_action import WorldActionSettings
+from pivotcore.specs.errors import InputError
 
 Actions = Literal["correction", "translation", "full"]
 Track = Literal["one-view", "three-views", "known-state"]  # the columns of the DyWA paper's Table I
@@ -24,6 +25,8 @@ UNGUIDED = {
     "actor_learning_rate": 6e-4,
     "critic_learning_rate": 6e-4,
     "discount": 0.97,
+    "early_check_steps": (100_000, 250_000),
+    "checkpoint_every_steps": 2_000_000,
 }
 
 
@@ -62,6 +65,11 @@ class RearrangeStudentConfig(WorldActionSettings, RunConfig):
     frames: Annotated[int, WorldActionSettings.model_fields["frames"]] = 500_000
     track: Track = Field("one-view", description="What it sees; with a known state it has three views and the pose")
     tracking: StrictBool = Field(True, description="It also follows the object by aligning its own clouds")
+
+    def require_usable(self, track: Track | None = None) -> None:
+        """Not a validator, as a run that was stored with this pair must still open."""
+        if (track or self.track) == "known-state" and not self.tracking:
+            raise InputError("student.track: only a student with `tracking` can use a known state")
 
 
 class RearrangeEvaluationConfig(RunConfig):

@@ -12,7 +12,7 @@ import torch
 from pivotcore.rearrange.depth_camera import DepthCameras
 from pivotcore.rearrange.episodes import play
 from pivotcore.rearrange.replays import Recorder
-from pivotcore.rearrange.student import Student, StudentController, require_usable
+from pivotcore.rearrange.student import Student, StudentController
 from pivotcore.rearrange.teacher import Teacher, TeacherController
 from pivotcore.rearrange.worlds import numbered_world, shape_set
 from pivotcore.runtime import core_count, random_stream
@@ -69,8 +69,8 @@ def _all_series(job: Job[RearrangeEvaluationConfig, RearrangeTask]) -> dict[str,
         raise InputError("robot: a policy's commands are scaled to the robot that it was trained with")
     policy = teacher if config.controller == "teacher" else Student.load(job.inputs["student"])
     track = config.track or policy.config.track if isinstance(policy, Student) else None
-    if isinstance(policy, Student) and track:
-        require_usable(policy.config, track)
+    if isinstance(policy, Student):
+        policy.config.require_usable(track)
     series = {"headline": _Series(task, policy, track, config.episodes)}
     if policy is not teacher:
         series["teacher"] = _Series(task, teacher, None, config.teacher_episodes)

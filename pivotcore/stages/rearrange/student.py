@@ -4,7 +4,6 @@ from typing import Any
 
 from pivotcore.learning.distillation import Distillation
 from pivotcore.rearrange.lessons import RearrangeLessons
-from pivotcore.rearrange.student import require_usable
 from pivotcore.rearrange.teacher import Teacher
 from pivotcore.specs.configs.rearrange import RearrangeStudentConfig
 from pivotcore.specs.job import Job
@@ -12,7 +11,7 @@ from pivotcore.specs.rearrange import RearrangeTask
 
 
 def run(job: Job[RearrangeStudentConfig, RearrangeTask]) -> dict[str, Any]:
-    require_usable(job.config, job.config.track)
+    job.config.require_usable()
     lessons = RearrangeLessons(job.task, job.config, Teacher.load(job.inputs["teacher"]))
     training = Distillation(job.config, job.config.seed, lessons, job.reporter)
     summary = training.train(job.folder)
