@@ -21,7 +21,7 @@ from pivotcore.specs.errors import InputError
 from pivotcore.specs.pipeline import build_pipeline
 from pivotcore.specs.rearrange import RearrangeTask
 
-BOXES = RearrangeTask.parse({"name": "A box", "object": {"shapes": 1}})
+BOXES = RearrangeTask.parse({"name": "A box", "object": {"shapes": 1, "family": 5}})
 CONFIG = RearrangeStudentConfig(width=16)
 
 
