@@ -83,7 +83,9 @@ def test_a_push_by_the_cloud_moves_the_object_and_icp_agrees_with_the_truth(cell
             x_m, y_m, _ = sight.points_m[0, : sight.counts[0]].mean(axis=0)
             side_m = np.copysign(0.13, y_m)
             waypoints_m.extend([(x_m, y_m + side_m, 0.2), (x_m, y_m + side_m, 0.02), (x_m, y_m, 0.02)])
-        if np.linalg.norm(waypoints_m[0] - tip_m) < 0.015:
+        # The object deflects the springs, so the push ends by its length alone.
+        left_m = waypoints_m[0] - tip_m
+        if (abs(left_m[1]) if len(waypoints_m) == 1 else np.linalg.norm(left_m)) < 0.02:
             waypoints_m.pop(0)
         ahead_m = waypoints_m[0] - tip_m if waypoints_m else np.zeros(3)
         return command_of(*ahead_m * 0.03 / max(0.03, np.linalg.norm(ahead_m)), stop=not waypoints_m)
