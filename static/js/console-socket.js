@@ -33,6 +33,7 @@ export class CellSocket {
   }
 
   async #take(message) {
+    if (message.refused) return console.error(message.refused); // only a fault of this page's sends such an order
     if (message.page) {
       this.#page = message.page;
       return;

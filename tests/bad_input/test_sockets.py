@@ -39,8 +39,8 @@ def orders(settings, tmp_path_factory):
 
 
 @async_to_sync
-async def talk(path, client, frames=()):
-    """Whether it was accepted. An error in the application is raised here."""
+async def talk(path, client, frames=(), replies=None):
+    """Whether it was accepted. An error in the application is raised here. `replies` gets the texts that it sent."""
     cookie = "; ".join(f"{name}={morsel.value}" for name, morsel in client.cookies.items())
     headers = [(b"host", b"localhost"), (b"origin", b"http://localhost"), (b"cookie", cookie.encode())]
     socket = ApplicationCommunicator(asgi.application, {"type": "websocket", "path": path, "headers": headers})
@@ -50,12 +50,16 @@ async def talk(path, client, frames=()):
         await socket.send_input({"type": "websocket.receive", **frame})
     await socket.send_input({"type": "websocket.disconnect", "code": 1000})
     await socket.wait(PATIENCE_S)
+    while replies is not None and not socket.output_queue.empty():
+        replies.append(socket.output_queue.get_nowait().get("text", ""))
     return answer["type"] == "websocket.accept"
 
 
-def test_bad_frames_reach_no_cell_and_a_stop_after_them_does(signed_in, orders):
+def test_bad_frames_are_refused_and_reach_no_cell_and_a_stop_after_them_does(signed_in, orders):
     frames = [{"bytes": b"\xff"}, *({"text": text} for text in BAD_TEXTS), {"text": '{"action": "stop"}'}]
-    assert [path for path in PATHS if not talk(path, signed_in, frames)] == []
+    replies = []
+    assert [path for path in PATHS if not talk(path, signed_in, frames, replies)] == []
+    assert sum(reply.startswith('{"refused": ') for reply in replies) == len(frames) - 1
     heard = [wires.Envelope.model_validate_json(orders.get_message(timeout=PATIENCE_S)["data"]) for _ in range(2)]
     assert [envelope.order.action for envelope in heard] == ["stop", "release"]
 

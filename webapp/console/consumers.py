@@ -1,6 +1,7 @@
 """The console's WebSocket: live states down, the newest only and one at a time, and orders up."""
 
 import asyncio
+import json
 import secrets
 from contextlib import suppress
 from typing import Any
@@ -13,6 +14,7 @@ from pydantic import ValidationError
 from redis import RedisError
 from redis.asyncio import Redis
 
+from pivotcore.specs.base import explain
 from pivotcore.specs.console import Order
 from pivotcore.specs.stops import Cause
 from webapp.accounts.models import User
@@ -56,9 +58,11 @@ class ConsoleConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]  # Channels
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
             sent = Order.model_validate_json((text_data or "")[:LONGEST_ORDER])
-        except ValidationError:
+        except ValidationError as error:
+            await self._refuse(f"not an order of at most {LONGEST_ORDER} characters: {explain(error.errors()[0])}")
             return
         if sent.action in NOT_FROM_PAGES:
+            await self._refuse(f"{sent.action} is not taken over this socket")
             return
         cause = Cause.TAB_CLOSED if sent.action == "release" else Cause.STOP
         name = self.scope["user"].username
@@ -67,6 +71,10 @@ class ConsoleConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]  # Channels
         if sent.action == "seen":
             self._is_awaited = True
             await self._send_newest()
+
+    async def _refuse(self, words: str) -> None:
+        with suppress(OSError):  # `disconnect` follows
+            await self.send(json.dumps({"refused": words}))
 
     async def _forward(self, order: Order) -> None:
         envelope = wires.Envelope(user_id=self.scope["user"].pk, page=self._page, order=order)
