@@ -15,6 +15,7 @@ from pivotcore.specs.errors import InputError, refusing_os_errors
 from pivotcore.specs.kinds import KINDS, kinds_of
 from pivotcore.specs.presets import preset_values
 from pivotcore.specs.skills import AnyTask, parse_task, skill_of
+from pivotcore.specs.task import Task
 
 UNSET = "unset"  # TOML has no null
 MAX_TASK_BYTES = 100_000
@@ -144,4 +145,6 @@ def build_pipeline(
     if isinstance(student := configs["student"], RearrangeStudentConfig):
         student.require_usable()
         student.require_usable(cast(RearrangeEvaluationConfig, configs["evaluation"]).track)
-    return Pipeline(parse_task(values), configs)
+    if isinstance(task := parse_task(values), Task):
+        task.camera.require_near()
+    return Pipeline(task, configs)

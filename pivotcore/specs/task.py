@@ -10,7 +10,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, StringConstraints, model_validator
 
 from pivotcore.specs.base import Span, Spec, ends, within
+from pivotcore.specs.errors import InputError
 
+FURTHEST_CAMERA_M = 3
 CONTROL_PERIOD_S = 0.1
 GOAL_ANGLE_RAD = math.pi / 2
 GOAL_TOLERANCE_RAD = math.radians(5)
@@ -79,11 +81,17 @@ class Camera(Spec):
 
     @model_validator(mode="after")
     def _faces_the_plane(self) -> Self:
-        if not 0.25 <= abs(self.position_m[0]) <= 3:
-            raise ValueError("position_m must be 0.25 to 3 m to the side of the plane of motion (x)")
+        if not 0.25 <= abs(self.position_m[0]) <= FURTHEST_CAMERA_M:
+            raise ValueError(f"position_m must be 0.25 to {FURTHEST_CAMERA_M} m to the side of the plane of motion (x)")
         if abs(self.position_m[0]) - self.look_at_m[0] * math.copysign(1, self.position_m[0]) < 0.1:
             raise ValueError("look_at_m must be at least 0.1 m nearer the plane of motion (x = 0) than position_m")
         return self
+
+    def require_near(self) -> None:
+        """Not a validator, as a task that was stored with a far camera must still open."""
+        for key in ("position_m", "look_at_m"):
+            if max(map(abs, getattr(self, key))) > FURTHEST_CAMERA_M:
+                raise InputError(f"camera.{key}: must be in metres, and within {FURTHEST_CAMERA_M} m along each axis")
 
 
 class Noise(Spec):

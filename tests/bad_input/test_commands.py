@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from pivotcore.specs.errors import InputError
+from pivotcore.specs.pipeline import build_pipeline
+from pivotcore.specs.task import Task
 from pivotlab.cli import main
 
 STANDING_FOR = {"RESULT": "data/pipelines/1", "LONG": "x" * 300}
@@ -62,3 +65,10 @@ def test_a_database_that_is_none_is_refused(tmp_path):
     command = [Path(sys.executable).with_name("pivotlab"), "token", "--data", tmp_path]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (2, "Error: cannot use the database: file is not a database\n")
+
+
+@pytest.mark.parametrize("camera", [{"position_m": [0.7, 130, 200]}, {"look_at_m": [0, 130, 100]}])
+def test_a_camera_in_millimetres_opens_but_starts_no_run(camera):
+    values = Task.parse({"name": "Box", "camera": camera}).model_dump(mode="json")
+    with pytest.raises(InputError, match=f"camera.{next(iter(camera))}: must be in metres"):
+        build_pipeline(values)
