@@ -54,7 +54,7 @@ def analyse(results: Results) -> Analysis:
 STUDY = Study(
     name="dywa-ablation",
     question="Which of DyWA's modules matter?",
-    source="Table II of the DyWA paper",
+    source="Table II",
     method=f"Six students of one teacher see one view, and meet the same worlds. {students.DIFFERENCES}",
     budget=students.BUDGET,
     seeds=1,

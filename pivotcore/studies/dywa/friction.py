@@ -57,7 +57,7 @@ def analyse(results: Results) -> Analysis:
 STUDY = Study(
     name="dywa-friction",
     question="Does adaptation cope with a table whose friction is unknown?",
-    source="Table IV of the DyWA paper",
+    source="Table IV",
     method=(
         "Two students of one teacher meet the same worlds on four tables. The paper's figures are five trials of one "
         f"toy on a real robot, and ours are simulated. {students.DIFFERENCES}"

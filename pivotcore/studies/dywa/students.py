@@ -5,7 +5,7 @@ from typing import Any
 from pivotcore.specs.rearrange import RearrangeTask
 
 TASK = RearrangeTask(name="Any object, planar goals", goals="planar")
-# On two cores, about 12 minutes for the teacher and 20 for each student. They have no guide, as it would leave the
+# On two cores, about 9 minutes for the teacher and 15 for each student. They have no guide, as it would leave the
 # networks too little to do for their modules to matter.
 BUDGET = {"teacher.actions": "translation", "teacher.steps": 1_600_000, "student.frames": 600_000}
 DIFFERENCES = "Our objects are generated and our simulator is MuJoCo, where the paper has DexGraspNet and Isaac Gym."
